@@ -27,7 +27,7 @@ SPLIT_NAMES = {name: name for name in (TRAIN, TEST, UNLABELLED, *HELD_OUT)} | {
 VIDEO_SUFFIXES = frozenset({
     "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv", "gif", "m1v", "m2t", "m2ts", "m2v", "m4v", "mjpeg", "mkv",
     "mod", "mov", "mp4", "mpe", "mpeg", "mpg", "mts", "mxf", "ogv", "qt", "rm", "rmvb", "ts", "vob", "webm", "wmv",
-    "y4m",
+    "y4m", "264", "265", "avc", "h264", "h265", "hevc",
 })  # fmt: skip
 SPREADSHEET_ERRORS = frozenset({"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"})
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
