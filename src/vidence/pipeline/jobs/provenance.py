@@ -15,8 +15,9 @@ from vidence.pipeline.output import output, read_given, read_output
 from vidence.pipeline.progress import say
 from vidence.storage import write_text
 
+# `engine: reference` runs the copies of LIBLINEAR and LIBSVM in scikit-learn, and cyvlfeat for SIFT.
 _LIBRARIES = ("vidence", "snakemake", "numpy", "scipy", "numba", "scikit-learn", "av", "opencv-python-headless")
-_OPTIONAL_LIBRARIES = ("cyvlfeat", "liblinear-official", "torch", "transformers")
+_OPTIONAL_LIBRARIES = ("cyvlfeat", "torch", "transformers")
 
 
 def run(config: dict[str, Any], videos: str, shards: list[str], stored: str, folder: str) -> Record:
@@ -25,8 +26,10 @@ def run(config: dict[str, Any], videos: str, shards: list[str], stored: str, fol
         video: {"split": about["split"], "status": "missing" if about["missing"] else "ok", "cause": "", "digest": ""}
         for video, about in listed.items()
     }
-    for shard in shards:
-        for video, entry in read_output(shard).metadata["videos"].items():
+    encoders: dict[str, Any] = {}
+    for shard in (read_output(file).metadata for file in shards):
+        encoders |= shard.get("encoders", {})
+        for video, entry in shard["videos"].items():
             row = rows[video]
             row["digest"] = row["digest"] or entry.get("digest", "")
             if entry.get("problem") and row["status"] != "skipped":
@@ -46,6 +49,7 @@ def run(config: dict[str, Any], videos: str, shards: list[str], stored: str, fol
         "videos": counts | {"test videos identical to a training video": twins},
         "input_digest": digest([(v, row["digest"], row["split"], listed[v]["labels"]) for v, row in rows.items()]),
         "stored_inputs": {str(path): file_digest(path) for path in sorted(Path(stored).glob("[!.]*"))},
+        "encoders": encoders,
         "source_digest": digest([file_digest(path) for path in sorted(package.rglob("*.py"))]),
         "versions": {"python": platform.python_version(), "machine": platform.machine(), **_versions()},
     }
