@@ -6,7 +6,7 @@ import vidence
 PACKAGE = Path(vidence.__file__).parent
 # A module may import from its own part and from lower levels. Parts on one level do not know each other.
 LEVELS = [
-    {"errors", "lazy", "simd", "fingerprint"},
+    {"errors", "lazy", "simd", "fingerprint", "home"},
     {"storage", "__init__"},
     {"jit", "config", "metrics"},
     {"datasets"},

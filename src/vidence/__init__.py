@@ -1,5 +1,6 @@
 """Detect events in video from one label per video, and train and search banks of concept detectors."""
 
+from vidence.home import settle_caches
 from vidence.lazy import lazy_names
 
 __version__ = "0.1.0"
@@ -16,3 +17,5 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)
+
+settle_caches()

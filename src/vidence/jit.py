@@ -2,7 +2,8 @@
 
 Numba's own cache numbers its files through an index. Two processes that compile at once, for different CPUs or
 argument types, can take the same number and later load each other's machine code. It also misses an edit to a function
-in another file. Here a file is named by all that its code depends on, and there is no index.
+in another file. Here a file is named by all that its code depends on, and there is no index. This replaces private
+attributes of Numba, which is why pyproject.toml caps its version.
 """
 
 import contextlib
@@ -46,9 +47,10 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     def compile_lazily(function: Callable[..., Any]) -> Any:
         dispatcher: Any = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
         if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-            cache: Any = FunctionCache(function)
-            cache._cache_file = _KeyedFiles(cache.cache_path, function)
-            dispatcher._cache = cache
+            with contextlib.suppress(RuntimeError):  # no folder can be written, so each process compiles anew
+                cache: Any = FunctionCache(function)
+                cache._cache_file = _KeyedFiles(cache.cache_path, function)
+                dispatcher._cache = cache
         return dispatcher
 
     return compile_lazily
