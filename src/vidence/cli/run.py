@@ -6,11 +6,15 @@ All cores are used unless --cores says otherwise. `--profile slurm` submits to a
 
 import argparse
 import os
+import re
 import sys
 from pathlib import Path
 
 import vidence
 from vidence.config.load import check_config
+
+_PROFILE_OPTION = re.compile(r"--pro(f|fi|fil|file)?(=(?P<name>.+))?")  # Snakemake takes abbreviations
+_PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,12 +27,31 @@ def run(options: argparse.Namespace) -> int:
     package = Path(vidence.__file__).parent
     root = package if (package / "Snakefile").exists() else package.parents[1]  # a wheel, or a checkout
     profiles = root / "workflow" / "profiles"
-    passed = list(options.snakemake_options)
-    for position in range(1, len(passed)):
-        if passed[position - 1] == "--profile" and not Path(passed[position]).exists():
-            packaged = profiles / Path(passed[position]).name
-            passed[position] = str(packaged) if packaged.is_dir() else passed[position]
-    cores = [] if "--profile" in passed else ["--cores", "all"]
+    passed, chosen = _with_packaged_profiles(options.snakemake_options, profiles)
+    if not chosen and (usual := os.environ.get(_PROFILE_VARIABLE)):
+        chosen, os.environ[_PROFILE_VARIABLE] = [usual], _located(usual, profiles)
+    cores = [] if set(chosen) - {"none"} else ["--cores", "all"]
     command = [sys.executable, "-m", "snakemake", "--configfile", str(options.config.absolute()), *cores]
     command += ["--workflow-profile", str(profiles / "default"), "--snakefile", str(root / "Snakefile"), *passed]
     os.execv(sys.executable, command)
+
+
+def _with_packaged_profiles(words: list[str], profiles: Path) -> tuple[list[str], list[str]]:
+    """The options with each profile located, and the profiles that they name."""
+    passed, chosen, rest = [], [], iter(words)
+    for word in rest:
+        if word == "--":  # only targets follow
+            passed += [word, *rest]
+        elif (match := _PROFILE_OPTION.fullmatch(word)) and (name := match["name"] or next(rest, None)):
+            passed += ["--profile", _located(name, profiles)]
+            chosen.append(name)
+        else:
+            passed.append(word)
+    return passed, chosen
+
+
+def _located(name: str, profiles: Path) -> str:
+    """`slurm` is ours, and so is its path in a checkout, unless the user has a profile in that place."""
+    path, packaged = Path(name), profiles / Path(name).name
+    is_ours = packaged.is_dir() and packaged.parts[-len(path.parts) :] == path.parts
+    return str(packaged) if is_ours and not any(path.glob("*.yaml")) else name

@@ -1,0 +1,57 @@
+import os
+import sys
+
+import pytest
+from support.workflow import Project
+
+from vidence.cli import main
+
+
+@pytest.fixture
+def parsed(tmp_path, monkeypatch):
+    """What Snakemake makes of the command that `vidence run` hands it."""
+    from snakemake.cli import parse_args
+
+    Project(tmp_path).write()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SNAKEMAKE_PROFILE", raising=False)
+
+    def parse(*options):
+        commands = []
+        monkeypatch.setattr(os, "execv", lambda _, command: commands.append(command) or sys.exit())
+        with pytest.raises(SystemExit):
+            main(["run", "config.yaml", *options])
+        return parse_args(commands[0][3:])[1]
+
+    return parse
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--profile slurm", "--profile=slurm", "--prof slurm", "--pro=slurm/", "--profile=workflow/profiles/slurm"],
+)
+def test_every_spelling_finds_the_slurm_profile(parsed, options):
+    arguments = parsed("--set-resources", "encode:gpu=0", *options.split(), "tables")
+    assert (arguments.executor, arguments.cores, list(arguments.targets)) == ("slurm", None, ["tables"])
+
+
+def test_the_profile_may_come_from_the_environment(parsed, monkeypatch):
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", "slurm")
+    assert (parsed().executor, parsed().cores) == ("slurm", None)
+
+
+def test_without_a_profile_all_cores_are_used(parsed):
+    assert parsed("--profile", "none").cores == parsed().cores >= 1
+    assert parsed("--cores=5").cores == 5
+
+
+def test_only_a_profile_of_the_users_hides_ours(parsed, tmp_path):
+    (tmp_path / "slurm").mkdir()  # for logs, say
+    assert parsed("--profile=slurm").executor == "slurm"
+    (tmp_path / "slurm/config.yaml").write_text("cores: 7")
+    assert parsed("--profile=slurm").cores == 7
+
+
+def test_a_mistyped_path_is_not_taken_for_our_profile(parsed):
+    with pytest.raises(SystemExit):
+        parsed("--profile", "mistyped/slurm")
