@@ -10,6 +10,7 @@
 
 from pathlib import Path
 
+from vidence.pipeline.gpu import gpu_resources
 from vidence.pipeline.plan import Plan
 
 if workflow.is_main_process:

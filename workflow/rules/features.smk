@@ -91,6 +91,7 @@ rule encode:
     threads: plan.threads("encode")
     resources:
         **plan.resources("encode"),
+        **gpu_resources(workflow, "encode"),
     params:
         command=plan.command,
     shell:

@@ -11,6 +11,7 @@ rule embed_keyframes:
     threads: plan.threads("embed_keyframes")
     resources:
         **plan.resources("embed_keyframes"),
+        **gpu_resources(workflow, "embed_keyframes"),
     params:
         command=plan.command,
     shell:

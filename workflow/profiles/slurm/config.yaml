@@ -6,8 +6,3 @@ retries: 2 # each retry doubles memory and time, and resumes from what the job h
 keep-going: true
 latency-wait: 60 # a shared disk can be slow to show a node's files
 local-cores: 1
-set-resources:
-  encode:
-    gpu: 1 # remove on a cluster without GPUs: pretrained encoders then run on a CPU
-  embed_keyframes:
-    gpu: 1

@@ -1,0 +1,58 @@
+"""Requests for a GPU, with stand-ins: a PyTorch that claims to have one, and jobs that only note when they run."""
+
+import os
+import re
+import sys
+
+import pytest
+from support.workflow import ROOT, Project
+
+pytestmark = pytest.mark.slow
+# Snakemake starts each job's Python with this on its path.
+JOB = """
+import os, sys, time
+if "vidence.pipeline" in sys.orig_argv:
+    order = sys.orig_argv[3]
+    with open("turns", "a", buffering=1) as turns:
+        if "/encode/" in order:
+            turns.write("+")
+            turns.flush()
+            time.sleep(1)
+            turns.write("-")
+    open(order.removesuffix("json") + "npz", "w").close()
+    os._exit(0)
+"""
+
+
+def project_with(tmp_path, has_gpu):
+    project = Project(
+        tmp_path / "study", {"events": {"features": ["dinov2"]}, "jobs": {"videos_per_job": 4}}, videos=12
+    )
+    (site := tmp_path / "site").mkdir()
+    (site / "torch.py").write_text(f"class cuda:\n    is_available = lambda: {has_gpu}\n")
+    (site / "transformers.py").touch()
+    (site / "sitecustomize.py").write_text(JOB)
+    project.environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(site), *sys.path])}
+    return project
+
+
+@pytest.mark.parametrize(
+    ("has_gpu", "options", "together"),
+    [(True, [], False), (False, [], True), (True, ["--resources", "encoders_on_gpu=2"], True)],
+)
+def test_local_jobs_take_turns_on_a_gpu(tmp_path, has_gpu, options, together):
+    project = project_with(tmp_path, has_gpu)
+    project.run("features", *options)
+    turns = (project.folder / "turns").read_text()
+    assert turns.count("+") == 3
+    assert ("++" in turns) == together
+
+
+@pytest.mark.parametrize(
+    ("setting", "gpus"), [("cross_validate:mem_mb=8000", 1), ("encode:gpu=0", 0), ("encode:gres=gpu:a100:1", 0)]
+)
+def test_other_resources_leave_the_request_for_a_gpu(tmp_path, setting, gpus):
+    profile = ["--profile", str(ROOT / "workflow/profiles/slurm"), "--set-resources", setting]
+    printed = project_with(tmp_path, False).run("features", *profile, "--dry-run", "--quiet", "host")
+    requests = re.findall(r"rule encode:.*?resources: ([^\n]*)", printed, re.DOTALL)
+    assert [int("gpu=1" in request.split(", ")) for request in requests] == [gpus] * 3
