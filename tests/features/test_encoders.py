@@ -1,12 +1,17 @@
 import json
+import re
 import socket
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from support.workflow import Project
 
 from benchmarks.global_features import generated_frame
 from vidence.errors import InputError
+from vidence.events.model import EventModel
 from vidence.features.encoders import Encoder
+from vidence.features.extractors import open_extractor
 from vidence.features.weights import fetch_weights
 from vidence.video.frames import frames_at
 
@@ -103,6 +108,29 @@ def test_a_model_without_a_text_tower_says_so(dinov2):
 def test_other_weights_are_refused(classifier, dinov2):
     with pytest.raises(InputError, match="not the ones that the detector was trained with"):
         Encoder(classifier, digest=dinov2.digest)
+
+
+def test_a_reformatted_config_locks_nobody_out(classifier):
+    trained = Encoder(classifier).digest
+    edit_config(classifier)
+    assert Encoder(classifier, digest=trained).dimensions == 8
+
+
+def test_a_study_records_the_revision_and_detect_asks_for_it(dinov2, tmp_path, monkeypatch):
+    import huggingface_hub
+
+    project = Project(tmp_path, {"events": {"features": ["dinov2"], "methods": ["video_bow"]}}, videos=9)
+    project.run()
+    expected = {"weights": dinov2.digest, "revision": dinov2.folder.name}
+    assert re.fullmatch("[0-9a-f]{40}", expected["revision"])
+    provenance = json.loads((tmp_path / "results/small/provenance.json").read_text())
+    assert provenance["encoders"] == {"facebook/dinov2-small": expected}
+
+    feature = EventModel.load(tmp_path / "results/small/events/model").features["dinov2"]
+    download = Mock(wraps=huggingface_hub.snapshot_download)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert open_extractor(feature.settings, feature.arrays).dimensions == 384
+    assert [call.kwargs["revision"] for call in download.call_args_list] == [expected["revision"]]
 
 
 def test_a_pooler_drawn_at_random_is_not_used(classifier):

@@ -17,7 +17,7 @@ import numpy as np
 
 from vidence.errors import InputError
 from vidence.features.images import checked_rgb
-from vidence.features.weights import locate_weights, needs_encoders_extra, weights_digest
+from vidence.features.weights import locate_trained_weights, locate_weights, needs_encoders_extra, weights_digest
 
 GPU_BATCH = 32
 _SIZES = {"dinov2": (224, 168)}  # it takes any multiple of its patch, so frames keep the usual 4:3
@@ -27,16 +27,12 @@ _LOCAL_FILES_AND_NO_CODE: dict[str, Any] = {"local_files_only": True, "trust_rem
 class Encoder:
     """`name` is `dinov2`, `siglip`, a Hugging Face name or a folder. Given a `digest`, other weights are refused."""
 
-    def __init__(self, name: str | Path, *, digest: str | None = None) -> None:
+    def __init__(self, name: str | Path, *, digest: str | None = None, revision: str | None = None) -> None:
         with needs_encoders_extra():
             import torch
             import transformers
-        self.name, self.folder = str(name), locate_weights(name)
-        if digest is not None and digest != self.digest:
-            raise InputError(
-                f"{name}: these weights ({self.digest}) are not the ones that the detector was trained with "
-                f"({digest}). Name the folder that holds those, or train again."
-            )
+        self.name = str(name)
+        self.folder = locate_trained_weights(name, digest, revision) if digest else locate_weights(name, revision)
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         self._batch = GPU_BATCH if self.device == "cuda" else 1
         with _loading(self.name):

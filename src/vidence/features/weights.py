@@ -3,17 +3,18 @@
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vidence.errors import InputError, VidenceError
+from vidence.features.model_identity import model_identity
 from vidence.fingerprint import digest, file_digest
 from vidence.storage import atomic_path, write_text
 
 HUB_NAMES = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
 # Nothing that holds code or a pickle.
 _FILES = ("*.json", "model*.safetensors")
-_ORIGIN = "fetched-from"
+_ORIGIN, _REVISION = "fetched-from", "fetched-revision"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 
@@ -28,21 +29,38 @@ def needs_encoders_extra() -> Iterator[None]:
         ) from error
 
 
-def locate_weights(name: str | Path) -> Path:
+def locate_weights(name: str | Path, revision: str | None = None) -> Path:
     """The folder itself, or the model's place in Hugging Face's cache, which is filled if need be."""
-    return _checked(Path(name) if _is_folder(name) else _download(HUB_NAMES.get(str(name), str(name))), name)
+    return _checked(Path(name) if _is_folder(name) else _download(HUB_NAMES.get(str(name), str(name)), revision), name)
 
 
-def fetch_weights(name: str | Path, folder: str | Path) -> str:
+def locate_trained_weights(name: str | Path, identity: str, revision: str | None) -> Path:
+    """The weights that a detector was trained with, and no others."""
+    folder = None
+    if revision:
+        with suppress(InputError):  # a mirror or an offline cache may hold the same weights under a later commit only
+            folder = locate_weights(name, revision)
+    folder = folder or locate_weights(name)
+    if identity != (found := weights_digest(folder)) and identity != _digest_of_files(folder):
+        trained = f"{identity}, revision {revision}" if revision else identity
+        raise InputError(
+            f"{name}: these weights ({found}) are not the ones that the detector was trained with "
+            f"({trained}). Name the folder that holds those, or train again."
+        )
+    return folder
+
+
+def fetch_weights(name: str | Path, folder: str | Path, revision: str | None = None) -> str:
     """Put a model's files in `folder`, unless an earlier call did, and return their `weights_digest`."""
     folder = Path(folder)
     origin = folder / _ORIGIN
     if origin.exists():
-        if not _is_folder(name) and origin.read_text(encoding="utf-8") == name:
+        is_same = origin.read_text(encoding="utf-8") == name and revision in (None, fetched_revision(folder))
+        if is_same and not _is_folder(name):
             return weights_digest(folder)
     elif _model_files(folder) and folder.resolve() != Path(name).resolve():
         raise InputError(f"{folder}: holds other files of the kind that a model has; choose an empty folder")
-    source = locate_weights(name)
+    source = locate_weights(name, revision)
     if source.resolve() != folder.resolve():
         write_text(origin, "")  # ours, but not yet whole
         for stale in _model_files(folder):
@@ -50,13 +68,25 @@ def fetch_weights(name: str | Path, folder: str | Path) -> str:
         for file in _model_files(source):
             with atomic_path(folder / file.name) as temporary:
                 shutil.copyfile(file, temporary)
+        write_text(folder / _REVISION, "" if _is_folder(name) else source.name)  # a snapshot is named by its commit
         write_text(origin, str(name))
     return weights_digest(folder)
 
 
+def fetched_revision(folder: str | Path) -> str | None:
+    """The hub's commit that `fetch_weights` put in `folder`, where it is known."""
+    file = Path(folder, _REVISION)
+    return (file.exists() and file.read_text(encoding="utf-8")) or None
+
+
 def weights_digest(folder: str | Path) -> str:
     """The identity of a model's weights, settings and vocabulary, wherever they lie."""
-    return digest({file.name: file_digest(file) for file in _model_files(_checked(Path(folder), folder))})
+    return model_identity(_model_files(_checked(Path(folder), folder)))
+
+
+def _digest_of_files(folder: Path) -> str:
+    """What the detectors of Vidence 0.1.0 know their weights by."""
+    return digest({file.name: file_digest(file) for file in _model_files(folder)})
 
 
 def _is_folder(name: str | Path) -> bool:
@@ -80,11 +110,11 @@ def _checked(folder: Path, name: str | Path) -> Path:
     return folder
 
 
-def _download(name: str) -> Path:
+def _download(name: str, revision: str | None) -> Path:
     with needs_encoders_extra():
         from huggingface_hub import snapshot_download
     try:
-        return Path(snapshot_download(name, allow_patterns=list(_FILES), ignore_patterns="*/*"))
+        return Path(snapshot_download(name, revision=revision, allow_patterns=list(_FILES), ignore_patterns="*/*"))
     except Exception as error:  # the hub passes on the errors of whichever HTTP library it uses
         cause = str(error).strip().partition("\n")[0]
         raise InputError(

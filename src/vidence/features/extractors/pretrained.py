@@ -15,7 +15,8 @@ from vidence.video.source import Coverage
 class Extractor:
     def __init__(self, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         """`folder`, where given, holds a copy of `model`. Weights without the digest `weights` are refused."""
-        self._encoder = Encoder(settings.get("folder") or settings["model"], digest=settings["weights"])
+        name = settings.get("folder") or settings["model"]
+        self._encoder = Encoder(name, digest=settings["weights"], revision=settings.get("revision"))
         self._interval, self.dimensions = settings["interval"], self._encoder.dimensions
 
     def rows(self, path: str, coverage: Coverage) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from vidence.features.encoders import Encoder
 from vidence.fingerprint import code_digest, digest
 from vidence.pipeline.described import describe_videos
 from vidence.pipeline.journal import Record
-from vidence.pipeline.output import read_output
+from vidence.pipeline.output import output, read_output
 from vidence.pipeline.per_video import Source, read_entries, read_records
 from vidence.pipeline.plan import CACHE
 from vidence.video.frames import frames_at
@@ -33,9 +33,10 @@ def run(videos: list[Source], given: dict[str, list], shard: str, weights: str) 
         return encoder().encode(_images(path, moments, files[key] or [""] * len(moments), encoder().size))
 
     folder = f"{CACHE}/embeddings/{digest(fetched['settings'], code_digest(__name__))}"
-    return describe_videos(
+    embedded = describe_videos(
         "keyframe embeddings, videos", videos, folder, embed, {v: (keys[v], times[v]) for v in times}
     )
+    return output(**embedded.metadata, encoders=fetched["encoders"])
 
 
 def _images(path: str, times: list[float], files: list[str], size: tuple[int, int]) -> Iterator[np.ndarray]:
