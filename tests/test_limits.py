@@ -10,14 +10,15 @@ import sys
 import zipfile
 
 import numpy as np
+import openpyxl
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
 
 
-def refusal(*arguments):
+def refusal(*arguments, megabytes=2048):
     def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (2 * 2**30,) * 2)
+        resource.setrlimit(resource.RLIMIT_AS, (megabytes * 2**20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     command = [sys.executable, "-c", "import sys, vidence.cli; sys.exit(vidence.cli.main())", *map(str, arguments)]
@@ -61,3 +62,41 @@ def test_a_file_past_the_size_limit(tmp_path, name, command, limit):
     with (tmp_path / name).open("wb") as file:
         file.truncate(8 * 2**30)
     assert limit in refusal(command, tmp_path / name)
+
+
+TABLE_MEGABYTES = 700  # of address space, most of which the libraries map
+HEADER = ["path", "label", *(f"c{n}" for n in range(28))]
+
+
+@pytest.mark.parametrize(
+    ("row", "count", "limit"),
+    [
+        (b"abcd," * 29 + b"abcd\n", 1_000_100, "30,000,000 cells"),  # 150 MB
+        (b"a\n", 1_000_100, "30,000,000 cells"),  # short rows are filled up
+        ("🎞".encode() + b"a" * 45 + b"\r\n", 3_000_100, "3,000,000 rows"),
+        ("🎞".encode() + b"a" * 146, 1_000_000, "100,000 characters"),
+    ],
+    ids=["cells", "short rows", "rows", "line"],
+)
+def test_a_table_past_a_limit_takes_little_more_memory_than_its_size(tmp_path, row, count, limit):
+    with (table := tmp_path / "videos.csv").open("wb") as file:
+        file.writelines([",".join(HEADER).encode() + b"\n", row * count])
+    assert limit in refusal("init", table, megabytes=TABLE_MEGABYTES)
+    table.unlink()
+
+
+@pytest.mark.parametrize(
+    ("last_column", "row", "count"),
+    [("B", b"<c/>" * 10_000, 3100), ("B", b"", 3_000_100), ("XFD", b"<c><v>1</v></c>", 100_000)],
+    ids=["cells", "rows", "short rows"],
+)
+def test_a_workbook_past_a_limit(tmp_path, last_column, row, count):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active[f"{last_column}1"] = "path", "label"
+    book.save(small := io.BytesIO())
+    with zipfile.ZipFile(small) as old, zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(
+                name, old.read(name).replace(b"</sheetData>", b"<row>%b</row>" % row * count + b"</sheetData>")
+            )
+    assert "30,000,000 cells" in refusal("init", tmp_path / "t.xlsx", megabytes=TABLE_MEGABYTES)

@@ -1,15 +1,17 @@
 """The one reader of the tables that users write, and the one writer of the tables that they get."""
 
+import codecs
 import csv
+import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
 from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from vidence.errors import InputError
 from vidence.storage import atomic_path
@@ -19,6 +21,7 @@ MAX_ROWS = 3_000_000
 MAX_CELLS = 30_000_000
 MAX_ROW_CHARACTERS = 100_000
 _HEADER_WITHIN = 50
+_BLOCK_BYTES = 2**20
 _DELIMITERS = ",;\t"
 _END = "\0end"
 _UNCLOSED = "a quotation mark is never closed"
@@ -28,6 +31,14 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 
 Lines = Iterator[tuple[int, list[str]]]
+
+
+class _Reading(NamedTuple):
+    """A sheet, or a text file split at one delimiter."""
+
+    rows: Callable[[], Lines]
+    """Each call starts at the top."""
+    most_rows: int
 
 
 class Row(NamedTuple):
@@ -69,19 +80,21 @@ def read_table(
     names = _Names({_key(name): name for name in (*required, *optional)}, aliases or {})
     is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     readings = _worksheets(path) if is_workbook else _delimited_readings(path)
-    starts = [(list(islice(lines, _HEADER_WITHIN)), lines) for lines in readings]
+    starts = [list(islice(reading.rows(), _HEADER_WITHIN)) for reading in readings]
     found = []
-    for start, rest in starts:
+    for start, reading in zip(starts, readings, strict=True):
         known = [set(names.of(set(cells))).intersection(names.known.values()) for _, cells in start]
         if headers := [index for index, columns in enumerate(known) if columns >= set(required)]:
             best = max(headers, key=lambda index: len(known[index]))
-            found.append((len(known[best]), start[best], chain(start[best + 1 :], rest)))
+            found.append((len(known[best]), start[best], best + 1, reading))
     if not found:
-        raise InputError(_no_header(path, required, names, [row for start, _ in starts for row in start]))
+        raise InputError(_no_header(path, required, names, list(chain(*starts))))
     if is_workbook and len(found) > 1:
         raise InputError(f"{path}: {len(found)} sheets have the columns {', '.join(required)}. Keep one of them.")
-    _, (line, header), body = max(found, key=lambda reading: (reading[0], len(reading[1][1])))
-    return _table(path, line, names.of(header), body)
+    _, (line, header), skip, reading = max(found, key=lambda option: (option[0], len(option[1][1])))
+    if reading.most_rows * len(header) > MAX_CELLS:  # count first, since a kept cell takes some 60 bytes
+        deque(_within_limits(path, islice(reading.rows(), skip, None), len(header)), maxlen=0)
+    return _table(path, line, names.of(header), _within_limits(path, islice(reading.rows(), skip, None), len(header)))
 
 
 def write_table(
@@ -95,18 +108,30 @@ def write_table(
 
 
 def read_text(path: str | Path) -> str:
-    """A UTF-8 file within the size limit, with every kind of line end as a newline."""
-    content = read_bytes(Path(path))
-    try:
-        text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{place(path, line)}: not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.") from error
-    if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
-    if text.count("\n") > MAX_ROWS:
+    """A UTF-8 file within the limits, with every kind of line end as a newline."""
+    return _opened(_checked_text(Path(path))[0]).read()
+
+
+def _checked_text(path: Path) -> tuple[bytes, int]:
+    """The file and its number of lines. No decoded copy is held, which could take four times its size."""
+    content, advice = read_bytes(path), "not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx."
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    for start in range(0, len(content), _BLOCK_BYTES):
+        held = len(decoder.getstate()[0])
+        try:
+            decoder.decode(content[start : start + _BLOCK_BYTES], final=start + _BLOCK_BYTES >= len(content))
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, start - held + error.start) + 1
+            raise InputError(f"{place(path, line)}: {advice}") from error
+    if b"\0" in content:
+        raise InputError(f"{path}: {advice}")
+    if (line_ends := content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")) > MAX_ROWS:
         raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
-    return text
+    return content, line_ends + 1
+
+
+def _opened(content: bytes) -> TextIO:
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -149,32 +174,51 @@ def _no_header(path: Path, required: Sequence[str], names: _Names, start: list[t
     return f"{place(path, line)}: no column {absent} among {', '.join(map(repr, best))[:200]}; {needed}"
 
 
-def _worksheets(path: Path) -> list[Lines]:
-    from vidence.datasets.workbooks import worksheets  # openpyxl is slow to import
+def _worksheets(path: Path) -> list[_Reading]:
+    from vidence.datasets.workbooks import count_rows_and_cells, worksheets  # openpyxl is slow to import
 
-    return worksheets(path, read_bytes(path), MAX_TABLE_BYTES)
-
-
-def _delimited_readings(path: Path) -> list[Lines]:
-    lines = [line + "\n" for line in read_text(path).split("\n")]
-    if len(longest := max(lines, key=len)) > MAX_ROW_CHARACTERS:
-        raise InputError(
-            f"{place(path, lines.index(longest) + 1)}: over the limit of {MAX_ROW_CHARACTERS:,} characters"
-        )
-    return [_delimited(lines, delimiter) for delimiter in _DELIMITERS]
+    content, most_rows = read_bytes(path), 0
+    for rows, cells in count_rows_and_cells(path, content, MAX_TABLE_BYTES):
+        _check_size(path, rows, cells)
+        most_rows = max(most_rows, rows)
+    return [_Reading(rows, most_rows) for rows in worksheets(path, content)]
 
 
-def _delimited(lines: list[str], delimiter: str) -> Lines:
+def _delimited_readings(path: Path) -> list[_Reading]:
+    content, count = _checked_text(path)
+    for line, text in enumerate(iter(partial(_opened(content).readline, MAX_ROW_CHARACTERS), ""), 1):
+        if len(text) == MAX_ROW_CHARACTERS and text[-1] != "\n":
+            raise InputError(f"{place(path, line)}: over the limit of {MAX_ROW_CHARACTERS:,} characters")
+    return [_Reading(partial(_delimited, content, delimiter), count) for delimiter in _DELIMITERS]
+
+
+def _delimited(content: bytes, delimiter: str) -> Lines:
     """Rows with their first line. One with an open quotation mark comes last, as a cell that ends in `_END`."""
-    reader = csv.reader(chain(lines, [_END]), delimiter=delimiter, skipinitialspace=True)
-    line, last = 1, len(lines)
+    reader = csv.reader(chain(_opened(content), ["\n", _END]), delimiter=delimiter, skipinitialspace=True)
+    line = 1
     try:
         for cells in reader:
-            if line <= last:
+            if cells != [_END]:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:
         yield line, [_END]
+
+
+def _within_limits(path: Path, body: Lines, width: int) -> Lines:
+    """The rows that are not blank."""
+    cells = 0
+    for line, row in body:
+        if "".join(row).strip():
+            cells += width
+            yield line, row
+        if line > MAX_ROWS + 1 or cells > MAX_CELLS:
+            _check_size(path, line - 1, cells)
+
+
+def _check_size(path: Path, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
 
 
 def _table(path: Path, header_line: int, names: list[str], body: Lines) -> Table:
@@ -186,10 +230,7 @@ def _table(path: Path, header_line: int, names: list[str], body: Lines) -> Table
     width, lines = len(names), []
     cells: list[str] = []
     for line, row in body:
-        text = "".join(row)
-        if line > MAX_ROWS + 1 or len(cells) > MAX_CELLS:
-            raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
-        if _END in text:
+        if row[-1].endswith(_END):
             problems.append(f"{place(path, line)}: {_UNCLOSED}")
             break
         if len(row) != width:
@@ -199,9 +240,8 @@ def _table(path: Path, header_line: int, names: list[str], body: Lines) -> Table
                     "Name every column, and put a cell that holds the separator in double quotes."
                 )
             row = row[:width] + [""] * (width - len(row))
-        if text.strip():
-            lines.append(line)
-            cells += row
+        lines.append(line)
+        cells += row
     if problems:
         raise InputError(problems)
     return Table(path, lines, {name: _column(cells[index::width]) for index, name in enumerate(names) if name})

@@ -2,27 +2,43 @@
 
 import datetime
 import io
+import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 
 from vidence.errors import InputError
 
+_ROW, _CELL = re.compile(rb"<(?:\w+:)?row[ />]"), re.compile(rb"<(?:\w+:)?c[ />]")
+_BLOCK_BYTES = 2**20
 
-def worksheets(path: Path, content: bytes, max_bytes: int) -> list[Iterator[tuple[int, list[str]]]]:
-    """The numbered rows of each visible sheet."""
+
+def count_rows_and_cells(path: Path, content: bytes, max_bytes: int) -> Iterator[tuple[int, int]]:
+    """Running counts for each part of the workbook, from its tags: parsing as many cells would take minutes."""
     with _named_damage(path):
-        unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
-    if unpacked > max_bytes:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    if sum(member.file_size for member in archive.infolist()) > max_bytes:
         raise InputError(f"{path}: unpacks to more than the limit of {max_bytes // 2**20} MiB for a table")
+    for member in (member for member in archive.infolist() if member.filename.endswith(".xml")):
+        rows = cells = 0
+        with _named_damage(path), archive.open(member) as file:
+            while block := file.read(_BLOCK_BYTES):
+                rows, cells = rows + len(_ROW.findall(block)), cells + len(_CELL.findall(block))
+                yield rows, cells
+
+
+def worksheets(path: Path, content: bytes) -> list[Callable[[], Iterator[tuple[int, list[str]]]]]:
+    """For each visible sheet, a call that gives its numbered rows."""
     with _named_damage(path), warnings.catch_warnings(action="ignore"):  # about styles and extensions
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    return [_rows(path, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    return [partial(_rows, path, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
 
 
 @contextmanager
@@ -37,7 +53,7 @@ def _rows(path: Path, sheet: Any) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
     with _named_damage(path):
         for line, cells in enumerate(sheet.iter_rows(), 1):
-            yield line, [_shown(cell) for cell in cells]
+            yield line, ["" if cell is EMPTY_CELL else _shown(cell) for cell in cells]
 
 
 def _shown(cell: Any) -> str:
