@@ -4,7 +4,15 @@ import pytest
 from support.data_sets import by_id, load, problems, touch
 from support.distributions import Clip, lay_out_med11, lay_out_med12
 
-from vidence.datasets.med_trials import read_detections, read_thresholds, write_detections, write_thresholds
+from vidence.config.datasets import MedDataset
+from vidence.datasets.med import trial_indexes
+from vidence.datasets.med_trials import (
+    read_detections,
+    read_thresholds,
+    read_trial_index,
+    write_detections,
+    write_thresholds,
+)
 
 
 @pytest.fixture
@@ -95,9 +103,9 @@ def test_submission_files(tmp_path):
     write_detections(tmp_path / "d.csv", scores)
     assert (tmp_path / "d.csv").read_text().startswith('"TrialID","Score"\n"000001.E006","1e-09"\n')
     assert read_detections(tmp_path / "d.csv") == scores
-    index = {"T1": ("000002", "E006")}
+    index = {"T1": ("000002", "E006"), "T2": ("000001", "E006"), "T3": ("000001", "E007")}
     write_detections(tmp_path / "d.csv", scores, index)
-    assert read_detections(tmp_path / "d.csv", index) == {"E006": {"000002": 1 / 3}}
+    assert read_detections(tmp_path / "d.csv", index) == scores
     write_thresholds(tmp_path / "t.csv", {"E006": 0.25}, {"E006": 2.0}, {"E006": 3.0})
     assert (tmp_path / "t.csv").read_text() == (
         '"EventID","DetectionThreshold","DetectionTPT","EAGTPT"\n"E006","0.25","2.0","3.0"\n'
@@ -105,3 +113,23 @@ def test_submission_files(tmp_path):
     assert read_thresholds(tmp_path / "t.csv") == {"E006": 0.25}
     with pytest.raises(ValueError, match="between 0 and 1"):
         write_detections(tmp_path / "d.csv", {"E006": {"1": 1.5}})
+
+
+def test_thresholds_have_the_columns_of_both_of_nists_profiles(tmp_path, data):
+    def header(path):
+        return path.read_text().splitlines()[0].split(",")
+
+    write_thresholds(tmp_path / "t.csv", {"E006": 0.25})
+    assert header(tmp_path / "t.csv")[:3] == header(data / "med-scoring/MTest.derivSys.sys.thresh.csv")
+    assert header(tmp_path / "t.csv") == header(data / "med-scoring/MTest.derivSys.med13.sys.thresh.csv")[:4]
+
+
+def test_detections_under_nists_own_trial_ids(tmp_path, data):
+    index = read_trial_index(data / "med-scoring/MTest.derivSys.sys.index.csv")
+    theirs = data / "med-scoring/MTest.derivSys.sys.detect.csv"
+    write_detections(tmp_path / "d.csv", read_detections(theirs, index), index)
+    assert sorted((tmp_path / "d.csv").read_text().splitlines()) == sorted(theirs.read_text().splitlines())
+
+
+def test_the_trial_index_of_the_test_set_is_found(med11):
+    assert [path.name for path in trial_indexes(MedDataset(**med11))] == ["MED11TEST_20111028_TrialIndex.csv"]

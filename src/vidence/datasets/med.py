@@ -42,8 +42,7 @@ class _Tables:
 
 
 def read_med(settings: MedDataset, findings: Findings) -> Collection:
-    paths, others = video_files(settings.path, findings)
-    files = {path.rpartition("/")[2].lower(): settings.path / path for path in others}
+    paths, files = _videos_and_tables(settings.path, findings)
     tables = _Tables()
     for prefixes, split in ((settings.train, TRAIN if settings.test else UNSPLIT), (settings.test, TEST)):
         for prefix in prefixes:
@@ -72,6 +71,18 @@ def read_med(settings: MedDataset, findings: Findings) -> Collection:
         videos.append(Video(clip, path, split, labels, clip, size, modified_ns, not path, ignored_for))
     titles = {event: tables.event_names[event] for event in sorted(events) if tables.event_names[event]}
     return Collection(tuple(videos), tuple(sorted(events)), titles=titles)
+
+
+def trial_indexes(settings: MedDataset) -> list[Path]:
+    """The test sets' TrialIndex tables, on whose ids NIST's scorer joins the detections."""
+    _, files = _videos_and_tables(settings.path, Findings())
+    names = (f"{name}_trialindex.csv" for prefix in settings.test for name in _sets_named(prefix, files, settings.path))
+    return [files[name] for name in names if name in files]
+
+
+def _videos_and_tables(folder: Path, findings: Findings) -> tuple[list[str], dict[str, Path]]:
+    videos, others = video_files(folder, findings)
+    return videos, {path.rpartition("/")[2].lower(): folder / path for path in others}
 
 
 def _stem(path: str) -> str:

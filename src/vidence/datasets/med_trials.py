@@ -48,11 +48,12 @@ def read_thresholds(path: Path) -> dict[str, float]:
 def write_detections(
     path: Path, scores: Mapping[str, Mapping[str, float]], index: Mapping[str, Trial] | None = None
 ) -> None:
-    """`<id>.detection.csv` from event -> clip -> score in [0, 1]. With an index, its trials under its ids."""
-    if index is None:
-        index = {f"{clip}.{event}": (clip, event) for event in sorted(scores) for clip in sorted(scores[event])}
+    """`<id>.detection.csv` from event -> clip -> score in [0, 1]. Trials take their ids from `index`."""
+    ids = {trial: name for name, trial in (index or {}).items()}
     rows = [
-        (trial, float(scores[event][clip])) for trial, (clip, event) in index.items() if clip in scores.get(event, ())
+        (ids.get((clip, event), f"{clip}.{event}"), float(score))
+        for event in sorted(scores)
+        for clip, score in sorted(scores[event].items())
     ]
     if not all(0 <= score <= 1 for _, score in rows):
         raise ValueError("NIST's detection scores must lie between 0 and 1")
@@ -65,8 +66,11 @@ def write_thresholds(
     detection_hours: Mapping[str, float] | None = None,
     training_hours: Mapping[str, float] | None = None,
 ) -> None:
-    """`<id>.threshold.csv`. Times that are not given are left blank; `training_hours` adds MED12's EAGTPT."""
-    times = {"DetectionTPT": detection_hours or {}} | ({} if training_hours is None else {"EAGTPT": training_hours})
+    """`<id>.threshold.csv`. Times that are not given are left blank.
+
+    NIST's MED12 profile needs the column EAGTPT, and its MED11 profile ignores it.
+    """
+    times = {"DetectionTPT": detection_hours or {}, "EAGTPT": training_hours or {}}
     rows = ((event, thresholds[event], *(hours.get(event) for hours in times.values())) for event in sorted(thresholds))
     write_table(path, ("EventID", "DetectionThreshold", *times), rows, quote_all=True)
 

@@ -1,12 +1,13 @@
 """Write NIST's detection and threshold files for each method, and score them as MED does."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from vidence.datasets.med_trials import write_detections, write_thresholds
+from vidence.datasets.med_trials import read_trial_index, write_detections, write_thresholds
 from vidence.datasets.sheets import write_table
 from vidence.events.detector import Choice
 from vidence.metrics.detection import FALSE_ALARM_WEIGHT, DetCurve, actual_ndc, det_curve, minimum_ndc
@@ -19,9 +20,18 @@ _COLUMNS = ("features", "method", "event", "actual_ndc", "miss", "false_alarm", 
 
 
 def run(
-    scores: list[str], test: str, prior_odds: dict[str, float], folder: str, title: str, plots: dict[str, Any]
+    scores: list[str],
+    test: str,
+    prior_odds: dict[str, float],
+    folder: str,
+    title: str,
+    plots: dict[str, Any],
+    indexes: Mapping[str, str] | None = None,
 ) -> Record:
-    """`prior_odds` are each event's among the training clips, on which its probabilities were calibrated."""
+    """`prior_odds` are each event's among the training clips, on which its probabilities were calibrated.
+
+    `indexes` are the paths of TrialIndex tables, each with a stamp that changes with the file.
+    """
     truth = read_given(test)["videos"]
     detections: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
     thresholds: dict[str, dict[str, float]] = defaultdict(dict)
@@ -43,8 +53,9 @@ def run(
             rows.append((choice.features, choice.method, event, *actual, minimum_ndc(targets, values).ndc))
             if targets.any() and not targets.all():
                 curves[event][system] = det_curve(targets, values)
+    index = {name: trial for path in indexes or () for name, trial in read_trial_index(Path(path)).items()}
     for system in detections:
-        write_detections(Path(folder, f"{system}.detection.csv"), detections[system])
+        write_detections(Path(folder, f"{system}.detection.csv"), detections[system], index)
         write_thresholds(Path(folder, f"{system}.threshold.csv"), thresholds[system])
     write_table(Path(folder, "ndc.csv"), _COLUMNS, sorted(rows))
     if curves:
