@@ -34,6 +34,7 @@ wildcard_constraints:
 
 
 include: "workflow/rules/features.smk"
+include: "workflow/rules/segments.smk"
 include: "workflow/rules/events.smk"
 include: "workflow/rules/event_studies.smk"
 include: "workflow/rules/concepts.smk"

@@ -13,6 +13,7 @@ from vidence.pipeline.event_methods import method_of, methods_on
 from vidence.pipeline.plan import ONLY_JOB, Given, Job, Plan, Resources, given
 from vidence.pipeline.plan_event_training import BEST, JOINT, LATE_FUSION, Training, Truth
 from vidence.pipeline.plan_features import FeatureJobs, plan_feature, released_features
+from vidence.pipeline.plan_segments import plan_segment_check
 from vidence.pipeline.progress import say
 from vidence.pipeline.study import Study
 
@@ -62,6 +63,11 @@ def plan_events(plan: Plan, study: Study) -> EventJobs:
         names.append(BEST)
     refits = [job for jobs in by_group.values() for job in jobs]
     scores = [_plan_score(training, g, [features[f].labelled for f in groups[g]], by_group[g], test) for g in groups]
+    if not released:
+        shards = [shard for jobs in features.values() for shard in jobs.shards]
+        plan_segment_check(
+            plan, study, "events", {v.id for v in study.roles[TRAIN] + study.roles[TEST]}, shards, scores
+        )
 
     tables = plan.add(
         "event_tables",

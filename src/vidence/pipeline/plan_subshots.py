@@ -11,6 +11,7 @@ from vidence.datasets.reading import file_state
 from vidence.fingerprint import digest
 from vidence.pipeline.per_video import Source
 from vidence.pipeline.plan import Job, Plan, Resources
+from vidence.pipeline.plan_segments import plan_segment_check
 from vidence.pipeline.study import Study, source_of
 
 PARTS = {TRAIN: (TRAIN,), "held_out": HELD_OUT, TEST: (TEST,), UNLABELLED: (UNLABELLED,)}
@@ -69,6 +70,11 @@ def plan_parts(planner: Planner, study: Study, concepts: Sequence[str]) -> dict[
             stamp=stamp_of(files),
             max_failed_share=study.config.jobs.max_failed_share,
         )
+        if not study.collection.concepts.features:
+            whole = {
+                video.id for video in videos
+            } - study.collection.concepts.subshots.keys()  # given ones may end early
+            plan_segment_check(planner.plan, study, f"concepts.{part}", whole, shards, [job])
         parts[part] = Part(shards, job, size)
     return parts
 
