@@ -67,6 +67,22 @@ def test_quick_cuts_do_not_hide_each_other(subshots_of):
     assert starts(subshots_of(images, 25)) == pytest.approx([0, 1, 1.28, 1.88, 2.48])
 
 
+@pytest.mark.parametrize("shade", [0, 255])
+@pytest.mark.parametrize("bars", [(52, 0), (0, 69), (18, 24)], ids=["above", "beside", "around"])
+def test_bars_around_the_picture_hide_no_cuts(subshots_of, bars, shade):
+    images = [90 + image // 3 for seed in range(4) for image in scene(seed, 1, 10, 1)]
+    barred = [np.pad(image, [bars[:1] * 2, bars[1:] * 2, (0, 0)], constant_values=shade) for image in images]
+    for image in barred:
+        image[:6, :6] = 128  # a logo
+    assert starts(subshots_of(barred, 10)) == starts(subshots_of(images, 10)) == [0, 1, 2, 3]
+
+
+def test_a_small_object_on_a_plain_ground_is_no_picture_between_bars(subshots_of):
+    images = np.zeros((20, 48, 64, 3), np.uint8)
+    images[10:, 18:30, 26:38] = 255
+    assert starts(subshots_of(images, 10)) == [0]
+
+
 def test_each_slide_is_a_subshot(subshots_of):
     assert starts(subshots_of([scene(seed, 1, 1)[0] for seed in range(3)], 0.25)) == [0, 4, 8]
 

@@ -1,7 +1,7 @@
 """Hard cuts, the subshots between them, and TRECVID's shots of at least two seconds.
 
-A frame's change d is its mean absolute difference from the frame before, on a 32 x 24 RGB thumbnail, from 0 to 1. A
-subshot starts at a frame where
+A frame's change d is its mean absolute difference from the frame before, on a 32 x 24 RGB thumbnail, from 0 to 1. Bars
+around the picture are left out of the mean. A subshot starts at a frame where
 
     d > MOTION_FACTOR * motion + threshold
 
@@ -30,6 +30,9 @@ MOTION_REACH = 2.0
 FLASH = 0.2
 """A change that is undone within this many seconds is no cut, and two cuts are further apart."""
 SHORTEST_SHOT = 2.0
+BAR_NOISE = 24
+"""A pixel of a bar differs from the bar's colour by no more than this, summed over red, green and blue."""
+_CORNERS = np.s_[:, :: THUMBNAIL[1] - 1, :: THUMBNAIL[0] - 1]
 _ROUNDING = 1e-3  # containers store times to a millisecond
 
 
@@ -91,7 +94,7 @@ def _changes(frames: Iterable[Frame], threshold: float) -> tuple[np.ndarray, np.
     jumps: deque[tuple[int, np.ndarray]] = deque(maxlen=16)  # recent large changes, and the picture before each
     previous = None
     for index, frame in enumerate(frames):
-        picture = frame.image.astype(np.int16)
+        picture = frame.image.transpose(2, 0, 1).astype(np.int16, order="C")  # planes are quicker to sum
         previous = picture if previous is None else previous
         times.append(frame.time)
         changes.append(_difference(previous, picture))
@@ -107,7 +110,28 @@ def _changes(frames: Iterable[Frame], threshold: float) -> tuple[np.ndarray, np.
 
 
 def _difference(first: np.ndarray, second: np.ndarray) -> float:
-    return int(np.abs(first - second).sum()) / (255 * first.size)
+    changes = np.abs(first - second)[:, *_between_bars(first, second)]
+    return int(changes.sum()) / (255 * changes.size)
+
+
+def _between_bars(first: np.ndarray, second: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns of the picture. Bars lie on opposite sides, in one colour, in both frames."""
+    corners = [corner for frame in (first, second) for corner in frame[_CORNERS].reshape(3, 4).T.tolist()]
+    red, green, blue = colour = sorted(corners)[len(corners) // 2]
+    if sum(abs(r - red) + abs(g - green) + abs(b - blue) > BAR_NOISE for r, g, b in corners) > 2:  # but for a logo
+        return np.s_[:, :]
+    distances = np.abs(np.array((first, second)) - np.array(colour, np.int16)[:, None, None])
+    lit = distances.sum(axis=1, dtype=np.int16).max(axis=0) > BAR_NOISE
+    rows, columns = (_centred(2 * counts > counts.max()) for counts in (lit.sum(axis=1), lit.sum(axis=0)))
+    inside = lit[rows, columns]
+    # A title or a lit object on a plain ground is small, or does not fill a rectangle.
+    is_picture = inside.size >= lit.size / 5 and np.count_nonzero(inside) > 0.75 * inside.size
+    return (rows, columns) if is_picture else np.s_[:, :]
+
+
+def _centred(lit: np.ndarray) -> slice:
+    margin = int(min(lit.argmax(), lit[::-1].argmax()))
+    return slice(margin, len(lit) - margin)
 
 
 def _cuts(times: np.ndarray, changes: np.ndarray, threshold: float) -> list[int]:
