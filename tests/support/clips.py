@@ -37,7 +37,7 @@ def plain_decode(path):
     with av.open(str(path)) as container:
         frames = [
             (frame.time, np.rot90(frame.to_ndarray(format="rgb24", threads=1), frame.rotation // 90))
-            for frame in container.decode(video=0)
+            for frame in container.decode(container.streams.best("video"))
         ]
     times = sorted(time for time, _ in frames)
     return [(time - times[0], image) for time, (_, image) in zip(times, frames, strict=True)]

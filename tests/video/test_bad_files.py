@@ -123,7 +123,7 @@ def test_files_without_frames_name_the_cause(good, tmp_path):
 @pytest.mark.parametrize("name", ["wide.mp4", "wide.ts", "wide.avi"])
 def test_frames_past_the_limit_are_refused(tmp_path, monkeypatch, name):
     path = write_clip(tmp_path / name, moving_pictures(2, 128, 96))
-    monkeypatch.setattr("vidence.video.source.MAX_FRAME_SIDE", 100)
+    monkeypatch.setattr("vidence.video.container.MAX_FRAME_SIDE", 100)
     assert "limit of 100x100" in cause(path)
 
 

@@ -181,6 +181,7 @@ def test_odd_videos_give_the_frames_of_a_plain_decode(data):
     with (folder / "probe.csv").open() as file:
         probed = {folder / row["file"]: int(row["frames"]) for row in csv.DictReader(file)}
     assert len(probed) > 30
+    probed[folder / "torchcodec/nasa_13013.mp4"] = 390  # of its larger stream, where the table counts the first
     for path, count in (probed | {next((folder / "ucf101").glob("*.avi")): 164}).items():
         if not count:
             with pytest.raises(VideoError):

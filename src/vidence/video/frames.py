@@ -9,15 +9,18 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+import av
 import numpy as np
 
 from vidence.errors import InputError, VideoError
-from vidence.video.full_decode import Choice, Decoded, decode_all
+from vidence.video.container import MAX_FRAME_SIDE
+from vidence.video.full_decode import Choice, decode_all
 from vidence.video.picture import Painter
-from vidence.video.source import MAX_FRAME_SIDE, Coverage, open_source
+from vidence.video.source import Coverage, open_source
 from vidence.video.sparse_decode import Unpredictable, decode_wanted
 
 Size = tuple[int, int]
@@ -27,6 +30,12 @@ _ROUNDING_SECONDS = 1e-6
 class Frame(NamedTuple):
     time: float
     image: np.ndarray
+
+
+class _Chosen(NamedTuple):
+    time: float
+    frame: av.VideoFrame
+    pixel_shape: Fraction | None
 
 
 def sample_frames(
@@ -49,9 +58,12 @@ def sample_frames(
 
 
 def frames_at(
-    path: str | Path, times: Iterable[float], *, size: Size | None = None, gray: bool = False
+    path: str | Path, times: Iterable[float], *, size: Size | None = None, gray: bool = False, as_shown: bool = False
 ) -> Iterator[Frame]:
-    """For each of `times`, in the order given, the frame nearest to it. The earlier frame wins a tie."""
+    """For each of `times`, in the order given, the frame nearest to it. The earlier frame wins a tie.
+
+    With `as_shown`, pixels that are not square are stretched as a player does.
+    """
     asked = [float(time) for time in times]
     if not all(map(math.isfinite, asked)):
         raise InputError("the times of frames must be finite")
@@ -65,7 +77,7 @@ def frames_at(
             served[time] = targets[first:last]
         return first < last or before < 0  # the first frame sets the size and orientation
 
-    frames = _painted(_chosen(path, is_nearest, start=min(targets, default=0.0)), size, gray)
+    frames = _painted(_chosen(path, is_nearest, start=min(targets, default=0.0)), size, gray, as_shown)
     ready: dict[float, Frame] = {}
     for target in asked:
         while target not in ready:
@@ -83,34 +95,36 @@ def all_frames(
 
 def _chosen(
     path: str | Path, wanted: Choice | None, threads: int = 1, coverage: Coverage | None = None, start: float = 0.0
-) -> Iterator[Decoded]:
+) -> Iterator[_Chosen]:
     """The wanted frames, or all for `None`. If the sparse route fails midway, they start again from the first."""
     coverage = coverage or Coverage()
     if wanted:
         with suppress(Unpredictable), open_source(path, threads) as source:
-            yield from decode_wanted(source, wanted, start)
-            coverage.duration, coverage.problem = source.end, source.problem()
+            shape = source.stream.sample_aspect_ratio
+            yield from (_Chosen(*decoded, shape) for decoded in decode_wanted(source, wanted, start))
+            source.report(coverage)
             return
     # On one thread, because the way a decoder patches over damage depends on their number.
     with open_source(path) as source:
-        yield from decode_all(source, wanted or (lambda *_: True))
-        coverage.duration, coverage.problem = source.end, source.problem()
+        shape = source.stream.sample_aspect_ratio
+        yield from (_Chosen(*decoded, shape) for decoded in decode_all(source, wanted or (lambda *_: True)))
+        source.report(coverage)
         if not source.end:
             raise VideoError("no frame could be decoded" + (f" ({coverage.problem})" if coverage.problem else ""))
 
 
-def _once_each(frames: Iterable[Decoded]) -> Iterator[Decoded]:
+def _once_each(frames: Iterable[_Chosen]) -> Iterator[_Chosen]:
     latest = -math.inf
-    for time, frame in frames:
-        if time > latest:
-            latest = time
-            yield time, frame
+    for frame in frames:
+        if frame.time > latest:
+            latest = frame.time
+            yield frame
 
 
-def _painted(frames: Iterable[Decoded], size: Size | None, gray: bool) -> Iterator[Frame]:
+def _painted(frames: Iterable[_Chosen], size: Size | None, gray: bool, as_shown: bool = False) -> Iterator[Frame]:
     if size is not None and not (len(size) == 2 and all(1 <= side <= MAX_FRAME_SIDE for side in size)):
         raise InputError(f"the frame size must be a width and a height from 1 to {MAX_FRAME_SIDE}, not {size}")
     paint = None
-    for time, frame in frames:
-        paint = paint or Painter(frame, size, gray)
+    for time, frame, pixel_shape in frames:
+        paint = paint or Painter(frame, size, gray, pixel_shape if as_shown else None)
         yield Frame(time, paint(frame))

@@ -1,7 +1,6 @@
-"""One local file opened for decoding: its video stream, its packets, and how much of it could be read."""
+"""One local file opened for decoding: its picture's packets on one clock, and how much of it could be read."""
 
-import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,19 +10,18 @@ import av
 from av.container import InputContainer
 
 from vidence.errors import VideoError
+from vidence.video.audit import Audit
+from vidence.video.clock import Clock
+from vidence.video.container import decoder_options, format_of, open_container, past_the_limit
+from vidence.video.picture import CONVERTIBLE_COLOURS
+from vidence.video.track import Track
 
-MAX_FRAME_SIDE = 8192
-# Formats that hold their own pictures. FFmpeg also reads playlists and scripts, which name other files and hosts.
-_FORMATS = (
-    "mov,matroska,avi,flv,live_flv,asf,mpeg,mpegts,mxf,ogg,rm,dv,nut,ivf,gif,apng,swf,wtv,dhav,yuv4mpegpipe,"
-    "mpegvideo,m4v,h261,h263,h264,hevc,vvc,vc1,av1,obu,mjpeg"
-)
-_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
-_DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_SIDE**2)}
-# Headers of these formats state how long the video stream is, or how long the longest stream is. Others are guesses.
-_STATE_VIDEO_LENGTH = ("mov", "avi", "mxf")
-_STATE_FILE_LENGTH = ("matroska", "flv", "asf", "rm")
-_HEADER_SLACK_SECONDS = 0.5
+ASSUMED_RATE = 25
+"""FFmpeg's, for a bare stream that states none."""
+_HIGHEST_RATE = 1000  # above it, a stream states the rate of its clock, and not of its frames
+_BARE_FORMATS = ("h264", "hevc", "vvc", "av1", "obu", "mjpeg")
+_FORMATS_THAT_COUNT_FRAMES = ("avi", "mxf", *_BARE_FORMATS)
+_UNDECODED_SLACK_SECONDS = 1.0
 
 
 @dataclass
@@ -34,105 +32,98 @@ class Coverage:
     """Seconds from the start of the first frame to the end of the last, whatever the header says."""
     problem: str = ""
     """Empty, or one line on what was cut short or damaged."""
+    note: str = ""
+    """Empty, or one line on what had to be assumed or chosen, though nothing is missing."""
+    picture_start: float = 0.0
+    """When a player shows the first frame: later than 0 if the sound starts first."""
+
+    def include(self, other: "Coverage") -> None:
+        """Take in another reading of the same video."""
+        self.duration = max(self.duration, other.duration)
+        self.picture_start = max(self.picture_start, other.picture_start)
+        self.problem, self.note = self.problem or other.problem, self.note or other.note
 
 
 class Source:
-    def __init__(self, container: InputContainer, threads: int) -> None:
-        streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-        if not streams:
+    def __init__(self, path: str | Path, container: InputContainer, threads: int) -> None:
+        self._track = Track(path, container, "video")
+        if not isinstance(self._track.stream, av.VideoStream):
             raise VideoError("it holds no video stream")
-        self.container, self._stream = container, streams[0]
-        self.format = container.format.name.partition(",")[0]
-        self.decoder = self._stream.codec_context
+        self.container, self.stream, self.format = container, self._track.stream, format_of(container)
+        self.decoder = self.stream.codec_context
         if self.decoder is None:
             raise VideoError("its video codec is unknown")
-        check_frame_size(self.decoder.width, self.decoder.height)
-        self.decoder.options = dict(_DECODER_OPTIONS)
+        if excess := past_the_limit(self.decoder):
+            raise VideoError(f"its {excess}")
+        self.decoder.options = decoder_options()
         self.decoder.thread_count, self.decoder.thread_type = threads, "FRAME"
-        tick = self._stream.time_base or Fraction(1, av.time_base)
+        tick = self.stream.time_base or Fraction(1, av.time_base)
         self._tick = tick.numerator, tick.denominator
-        self.usual_step = max(1, round(1 / (tick * (self._stream.guessed_rate or 25))))
+        self._assumes_rate = self.format in _BARE_FORMATS and not 0 < (self.decoder.framerate or 0) <= _HIGHEST_RATE
+        rate = ASSUMED_RATE if self._assumes_rate else self.stream.guessed_rate or ASSUMED_RATE
+        self.usual_step = max(1, round(1 / (tick * rate)))
         """Ticks from frame to frame, for those that do not say."""
-        self.damaged_packets = 0
+        self._audit = Audit(path, container, self._track, self.stream, self.usual_step)
+        self.clock = Clock(self.format, self.seconds(1), self.usual_step, self._audit.holes)
+        # Whoever decodes keeps up the rest.
+        self.origin = 0
+        """The timestamp of the first frame."""
         self.end = 0.0
-        """Seconds from the first frame to the end of the latest one. Whoever decodes keeps it up."""
-        self._read_error = ""
-        self._read_until = 0.0
+        """Seconds from the first frame to the end of the latest one."""
+        self.undecoded = 0.0
+        """Seconds of packets before the first frame and after the last."""
+        self.damaged_packets = 0
+        self.oversized = ""
 
     def seconds(self, ticks: int) -> float:
         return ticks * self._tick[0] / self._tick[1]
 
     def seek(self, stamp: int) -> None:
         """Make `packets` start at the last keyframe before `stamp`."""
-        self.container.seek(stamp, stream=self._stream)
+        self.container.seek(stamp, stream=self.stream)
 
     def packets(self) -> Iterator[av.Packet]:
-        """The video stream's packets in decoding order, as far as the file can be read."""
-        # Sound may outlast the picture, so a file is only known to be short once its sound has been seen too.
-        others = self.container.streams.audio if self.format in _STATE_FILE_LENGTH else ()
-        latest = {stream.index: 0 for stream in (self._stream, *others)}
-        for stream in self.container.streams:
-            if stream.index not in latest:
-                stream.discard = av.stream.Discard.all
-        video = self._stream.index
-        try:
-            for packet in self.container.demux(self._stream, *others):
-                if packet.size:
-                    index, end = packet.stream_index, (packet.pts or packet.dts or 0) + (packet.duration or 0)
-                    if end > latest[index]:
-                        latest[index] = end
-                    if index == video:
-                        yield packet
-        except av.FFmpegError as error:
-            self._read_error = error.strerror or "unreadable data"
-        except IndexError:  # PyAV's answer, at the end of the file, to a stream that was not in the header
-            pass
-        streams = self.container.streams
-        self._read_until = max(float(end * (streams[index].time_base or 0)) for index, end in latest.items())
+        """The picture's packets in decoding order, as far as the file can be read."""
+        packets = self._audit.packets()
+        if self._assumes_rate:
+            return self._at_the_assumed_rate(packets)
+        return packets if self.format in _FORMATS_THAT_COUNT_FRAMES else self.clock.restamped(packets)
 
-    def problem(self) -> str:
-        """What was wrong with the packets, once all have been read."""
-        problems = []
-        stated = self._stated_seconds()
-        if self._read_until < stated - _HEADER_SLACK_SECONDS - self.seconds(self.usual_step):
-            problems.append(f"truncated: it ends after {self.end:.1f} s of the {stated:.1f} s that its header states")
-        elif self._read_error:
-            problems.append(f"unreadable after {self.end:.1f} s ({self._read_error})")
+    def _at_the_assumed_rate(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
+        for packet in packets:
+            packet.duration = self.usual_step
+            yield packet
+
+    def report(self, coverage: Coverage) -> None:
+        """Once all packets have been read."""
+        coverage.duration = self.end
+        coverage.problem, coverage.note = "; ".join(self._problems()), "; ".join(self._notes())
+        start = self.container.start_time
+        delay = self.decoder.reorder_depth * self.usual_step if self.format == "avi" else 0  # it has decoding times
+        late = 0.0 if start is None else self.seconds(self.origin - delay) - max(start, 0) / av.time_base
+        coverage.picture_start = max(0.0, round(late, 3))
+
+    def _problems(self) -> Iterator[str]:
+        yield from self._audit.problems(self.end)
+        if self.oversized:
+            yield f"its {self.oversized}"
+        elif self.undecoded > _UNDECODED_SLACK_SECONDS + self.seconds(2 * self.usual_step):
+            yield f"{self.undecoded:.1f} s at its start or end cannot be decoded"
         if self.damaged_packets:
-            problems.append(f"{self.damaged_packets} damaged packet{'s' * (self.damaged_packets > 1)}")
-        return "; ".join(problems)
+            yield f"{self.damaged_packets} damaged packet{'s' * (self.damaged_packets > 1)}"
 
-    def _stated_seconds(self) -> float:
-        if self.format == "avi":  # FFmpeg shrinks the duration of a short AVI file, but not its count of ticks
-            return self.seconds(self._stream.frames)
-        if self.format in _STATE_VIDEO_LENGTH:
-            return self.seconds(self._stream.duration or 0)
-        return (self.container.duration or 0) / av.time_base if self.format in _STATE_FILE_LENGTH else 0.0
-
-
-def check_frame_size(width: int, height: int) -> None:
-    if width * height > MAX_FRAME_SIDE**2:
-        raise VideoError(f"its frames of {width}x{height} pass the limit of {MAX_FRAME_SIDE}x{MAX_FRAME_SIDE} pixels")
+    def _notes(self) -> Iterator[str]:
+        if self._assumes_rate:
+            yield f"it states no frame rate, so {ASSUMED_RATE} frames a second are assumed"
+        if len(self._track.streams) > 1:
+            yield f"of its {len(self._track.streams)} video streams, stream {self.stream.index} is read"
+        if self.clock.resets:
+            yield f"its {len(self.clock.resets) + 1} parts have clocks of their own, and are read one after the other"
+        if self.decoder.colorspace not in CONVERTIBLE_COLOURS:
+            yield "its colour tag cannot be followed, so its colours may be off"
 
 
 @contextmanager
 def open_source(path: str | Path, threads: int = 1) -> Iterator[Source]:
-    try:
-        status = Path(path).stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise VideoError("it is not a regular file")
-        if not status.st_size:
-            raise VideoError("the file is empty")
-        # With the protocol spelt out, no file name can be taken for a URL.
-        container = av.open(
-            f"file:{Path(path).absolute()}",
-            options=dict(_DECODER_OPTIONS),
-            container_options=dict(_OPTIONS),
-            metadata_errors="ignore",
-        )
-    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-        raise VideoError(f"it cannot be opened ({error.strerror})") from error
-    except (av.FFmpegError, OSError) as error:
-        raise VideoError("it is not a video file, or its header is damaged or missing") from error
-    with container:
-        yield Source(container, threads)
+    with open_container(path) as container:
+        yield Source(path, container, threads)

@@ -14,7 +14,8 @@ from itertools import chain, islice, pairwise
 import av
 from av.video.frame import PictureType
 
-from vidence.video.full_decode import MAX_REORDER, Choice, Decoded, is_clock_jump
+from vidence.video.clock import MAX_REORDER
+from vidence.video.full_decode import Choice, Decoded
 from vidence.video.source import Source
 
 _LOOKAHEAD = 2 * MAX_REORDER
@@ -106,6 +107,7 @@ class _SparseDecode:
     def _judged(self, packets: Iterator[av.Packet]) -> Iterator[tuple[av.Packet, int]]:
         """Each packet with its timestamp, once it is known which frames up to that time are wanted."""
         source, origin = self.source, self.origin
+        resets, stream = source.clock.resets, source.stream
         waiting: deque[tuple[av.Packet, int]] = deque()
         stamps: list[int] = []
         before, time, current = -math.inf, -math.inf, origin - 1
@@ -118,13 +120,15 @@ class _SparseDecode:
                 self.unsent.add(current)
                 self.awaited.append(current)
             if following is not None:
-                if following <= current or is_clock_jump(source, following - current):
+                if following <= current:
                     raise Unpredictable
                 before, time, current = time, after, following
 
         for packet in packets:
             stamp = packet.pts
             if stamp is None or packet.is_corrupt or len(waiting) > 8 * _LOOKAHEAD:
+                raise Unpredictable
+            if resets or packet.stream is not stream:
                 raise Unpredictable
             waiting.append((packet, stamp))
             if stamp >= origin and not packet.is_discard:
@@ -137,7 +141,7 @@ class _SparseDecode:
         for stamp in sorted(stamps):
             judge_current(stamp)
         judge_current(None)
-        source.end = source.seconds(end - origin)
+        source.origin, source.end = origin, source.seconds(end - origin)
         yield from waiting
 
     def _send(self, packet: av.Packet) -> Iterator[Decoded]:
