@@ -11,21 +11,18 @@
 from pathlib import Path
 
 from vidence.pipeline.gpu import gpu_resources
-from vidence.pipeline.plan import Plan
+from vidence.pipeline.wiring import Wiring, handle_sigterm_in_a_thread
 
-if workflow.is_main_process:
-    from vidence.pipeline.start import plan_workflow
-
-    plan = plan_workflow(
-        workflow.config_settings.configfiles,
-        workflow.config_settings.config or {},
-        Path(workflow.basedir, "config", "config.yaml"),
-    )
-else:
-    plan = Plan.load()  # a job on a cluster node keeps to the plan of the run that submitted it
+plan = Wiring(workflow)
 
 ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
 RUN_ORDER = "{params.command:q} {threads} 2>&1 | tee {log:q}"
+# Snakemake empties a declared folder, so its report takes pictures from a copy, and not from among users' files.
+RUN_ORDER_WITH_PICTURES = "{params.command:q} {threads} {output.pictures:q} 2>&1 | tee {log:q}"
+
+
+onstart:
+    handle_sigterm_in_a_thread()
 
 
 wildcard_constraints:
@@ -47,8 +44,7 @@ include: "workflow/rules/html.smk"
 rule all:
     default_target: True
     input:
-        plan.results(workflow.rules),
-        plan.outputs(),
+        plan.everything,
 
 
 rule features:
@@ -58,7 +54,7 @@ rule features:
 
 rule tables:
     input:
-        plan.outputs("event_tables", "concept_tables"),
+        plan.outputs("event_tables", "localisation_table", "fusion_table", "concept_tables"),
 
 
 rule models:

@@ -18,6 +18,22 @@ from vidence.fingerprint import digest
 
 MAX_ARCHIVE_BYTES = 16 * 2**30
 _HEADER = "header.json"
+_noted: list[set[Path]] = []
+
+
+@contextmanager
+def noting_files() -> Iterator[set[Path]]:
+    """Gather the files that are written whole in this block, and those given to `note_file`."""
+    _noted.append(set())
+    try:
+        yield _noted[-1]
+    finally:
+        _noted.pop()
+
+
+def note_file(path: str | Path) -> None:
+    if _noted:
+        _noted[-1].add(Path(path))
 
 
 @contextmanager
@@ -31,6 +47,7 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
         with temporary.open("rb") as file:
             os.fsync(file.fileno())
         temporary.replace(path)
+        note_file(path)
     finally:
         temporary.unlink(missing_ok=True)
 

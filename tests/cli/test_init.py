@@ -22,6 +22,8 @@ def make_videos(root, counts, seconds=5):
     for label, count in counts.items():
         Path(root, label).mkdir(parents=True)
         paths += [Path(shutil.copy(clip, Path(root, label, f"{label}{n}.mp4"))) for n in range(count)]
+    for path in paths:  # copies would be one group
+        path.write_bytes(path.read_bytes() + f"{paths.index(path):07}".encode())
     return paths
 
 
@@ -68,7 +70,7 @@ def test_a_table_with_segments_and_arrays_beside_it(folder, capsys):
     write_table("set/segments.csv", ("video", "label", "start", "end"), [("a0", "a", 1, 2)])
     Path("set/i3d").mkdir()
     for video in videos:
-        np.save(f"set/i3d/{video.stem}.npy", np.ones((2, 2)))
+        np.save(f"set/i3d/{video.stem}.npy", np.full((2, 2), videos.index(video)))
     videos[0].write_bytes(b"rubbish")
     said = init(capsys, "set")
     config = load_config([Path("config.yaml")])

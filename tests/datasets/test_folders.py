@@ -19,6 +19,23 @@ def test_split_folders(tmp_path):
     assert by_id(load(tmp_path, path="v"), "split") == expected
 
 
+@pytest.mark.parametrize(
+    "names", [("train", "eval"), ("train", "dev"), ("train_set", "test_set"), ("Training Videos", "hold-out")]
+)
+@pytest.mark.parametrize("layout", ["{side}/{label}", "{label}/{side}"])
+def test_split_folders_by_other_names_or_inside_the_classes(tmp_path, names, layout):
+    places = [layout.format(side=side, label=label) for side in names for label in ("dog", "none")]
+    touch(tmp_path / "v", *(f"{place}/{n}.mp4" for n, place in enumerate(places)))
+    collection = load(tmp_path, path="v")
+    assert collection.events == ("dog",)
+    assert by_id(collection, "split") == {"0": "train", "1": "train", "2": "test", "3": "test"}
+
+
+def test_dev_beside_a_test_is_validation(tmp_path):
+    touch(tmp_path / "v", "train/dog/a.mp4", "dev/dog/b.mp4", "eval/dog/c.mp4")
+    assert by_id(load(tmp_path, path="v"), "split") == {"a": "train", "b": "validation", "c": "test"}
+
+
 def test_moving_a_file_corrects_its_label_and_nothing_else(tmp_path):
     touch(tmp_path / "v", *(f"{label}/{label}{n}.mp4" for label in ("cat", "dog") for n in range(6)))
     before = load(tmp_path, path="v")
@@ -54,6 +71,9 @@ def test_any_file_name_is_an_id_that_the_stored_split_keeps(tmp_path):
         (["train/dog/a.mp4", "test/dog/a.mp4"], "contradict each other"),
         (["train/dog/a.mp4", "test/b.mp4"], "test/b.mp4: a test video needs a class folder"),
         (["train/dog/a.mp4", "test/dog/b.mp4", "cat/c.mp4"], "'cat' lies beside the train and test folders"),
+        (["train/dog/a.mp4", "unseen/dog/b.mp4"], "'train' seems to be a side of a split, with the classes 'dog'"),
+        (["dog/a.mp4", "test/dog/b.mp4"], "'test' seems to be a side of a split"),
+        (["dog/train/a.mp4", "dog/test/b.mp4", "cat/c.mp4"], "'cat/' has videos in neither"),
     ],
 )
 def test_faults(tmp_path, files, message):

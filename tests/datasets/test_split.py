@@ -1,5 +1,4 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,22 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidence.datasets.collection import Video
-from vidence.datasets.split import TooFewGroupsError, assign_folds, kept_split, stratified_split
-from vidence.errors import InputError
+from vidence.datasets.split import TooFewGroupsError, assign_folds, stratified_split
 
 
 def video(name, *labels, group=None):
     return Video(str(name), "", "", labels, str(group or name))
-
-
-@pytest.fixture
-def videos():
-    return [video(n, "abc"[n % 3], group=f"g{n // 2}") for n in range(60)]
-
-
-@pytest.fixture
-def keep(tmp_path):
-    return lambda videos, share=1 / 3, seed=0: kept_split(videos, share, seed, tmp_path / "split.csv", [])
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=5), st.floats(0, 0.9), st.integers(0, 9))
@@ -43,49 +31,6 @@ def test_several_labels_in_groups_stay_near_their_share():
         tested = np.array([sides[v.group] == "test" for v in videos])
         assert np.abs(flags[tested].sum(axis=0) / flags.sum(axis=0) - 0.25).max() < 0.03
     assert splits[0] != splits[1]
-
-
-def test_edits_move_no_video(videos, keep, tmp_path):
-    first = keep(videos)
-    written = (tmp_path / "split.csv").stat()
-    assert keep([replace(v, labels=("z",)) for v in videos[5:]]) == first
-    assert (tmp_path / "split.csv").stat().st_ino == written.st_ino
-    joined = keep([*videos, *(video(f"new{v.id}", "a", group=v.group) for v in videos)])
-    assert all(joined[v.id] == joined[f"new{v.id}"] == first[v.id] for v in videos)
-
-
-def test_new_groups_join_alike_in_any_order(videos, keep, tmp_path):
-    new = [video(f"new{n}", "a") for n in range(600)]
-    keep(videos)
-    at_once = keep(videos + new)
-    (tmp_path / "split.csv").unlink()
-    keep(videos)
-    keep(videos + new[300:])
-    assert keep(videos + new) == at_once
-    assert 170 < sum(at_once[v.id] == "test" for v in new) < 230
-
-
-def test_new_settings_draw_a_new_split(videos, keep):
-    first = keep(videos)
-    assert keep(videos, seed=1) != first
-    assert Counter(keep(videos, share=0.5).values())["test"] == 30
-    assert keep(videos) == first
-
-
-def test_joined_groups_go_to_train(videos, keep):
-    first = keep(videos)
-    pair = [next(v for v in videos if first[v.id] == side) for side in ("train", "test")]
-    after = keep([replace(v, group="one") if v in pair else v for v in videos])
-    assert after == first | {pair[1].id: "train"}
-
-
-def test_a_damaged_split_is_kept_and_named(videos, keep, tmp_path):
-    keep(videos)
-    damaged = (tmp_path / "split.csv").read_text().replace("train", "tarin", 1)
-    (tmp_path / "split.csv").write_text(damaged)
-    with pytest.raises(InputError, match="neither train nor test\nDelete"):
-        keep(videos)
-    assert (tmp_path / "split.csv").read_text() == damaged
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.booleans()), min_size=8, max_size=40), st.integers(2, 4))

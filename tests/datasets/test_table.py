@@ -30,7 +30,6 @@ def test_every_column(folder):
     assert collection.events == ("NA", "no")
     assert (first.id, first.split, first.labels, first.group) == ("007", "train", ("NA", "no"), "g")
     assert (first.path, first.size, first.columns) == (str(folder / "a.mp4"), 5, {"Site": "=y"})
-    assert first.modified_ns == (folder / "a.mp4").stat().st_mtime_ns
     assert (second.split, second.labels, second.group) == ("test", (), "9")
     assert (unknown.id, unknown.split) == ("-c", "unlabelled")
     assert not (folder / "split.csv").exists()
@@ -141,3 +140,71 @@ def test_reading_and_scoring_import_no_heavy_library():
     code = "import sys, vidence.datasets.load, vidence.metrics, vidence.cli.evaluate; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"pandas", "scipy", "sklearn", "numba", "openpyxl"} & set(modules)
+
+
+@pytest.mark.parametrize("column", ["subset", "set", "Partition", "what for"])
+@pytest.mark.parametrize("names", [("train", "test"), ("Training set", "eval"), ("train", "dev"), ("training", "test")])
+def test_a_split_is_found_whatever_its_column_is_called(folder, column, names):
+    text = f"path,labels,{column}\na.mp4,x,{names[0]}\nb.mp4,x,{names[1]}\nc.mp4,none,{names[1]}"
+    collection = load(folder, **table(folder, text))
+    assert by_id(collection, "split") == {"a": "train", "b": "test", "c": "test"}
+    assert collection.videos[0].columns == {column: names[0]}
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"), [("set", "indoor outdoor indoor"), ("vehicle", "train bus train"), ("test", "t1 t2 t3")]
+)
+def test_other_columns_are_not_taken_for_a_split(folder, column, cells):
+    rows = "".join(f"\n{name}.mp4,x,{cell}" for name, cell in zip("abc", cells.split(), strict=True))
+    load(folder, **table(folder, f"path,labels,{column}{rows}"))
+    assert (folder / "split.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("subset\na.mp4,x,train\nb.mp4,x,tset", "row 3: the split 'tset' is unknown"),
+        ("subset\na.mp4,x,\nb.mp4,x,test", "row 2: the split is blank"),
+        ("split\na.mp4,x,train\nb.mp4,x,test\nc.mp4,x,eval", "row 4: the split 'eval' is unknown"),
+        ("is_test\na.mp4,x,0\nb.mp4,x,1", "the column 'is_test' seems to give a split"),
+        ("split1,split2\na.mp4,x,train,test\nb.mp4,x,test,train", "'split1', 'split2' holds a split"),
+    ],
+)
+def test_a_split_that_is_not_clear_stops_the_run(folder, text, message):
+    (found,) = problems(folder, **table(folder, f"path,labels,{text}"))
+    assert message in found
+
+
+def labelled(folder, cell):
+    return table(folder, 'path,labels\nb.mp4,none\na.mp4,"' + cell.replace('"', '""') + '"')
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ['{"choices": ["jump", "wave, fast"]}', '["jump", "wave, fast"]', "['wave, fast', 'jump']", "jump|wave, fast|"],
+)
+def test_a_list_in_a_cell_is_its_labels(folder, cell):
+    assert load(folder, **labelled(folder, cell)).events == ("jump", "wave, fast")
+
+
+@pytest.mark.parametrize("cell", ["lifting it, then letting go", "[noise]", "(other)", "hot dog"])
+def test_a_phrase_is_one_label(folder, cell):
+    assert load(folder, **labelled(folder, cell)).events == (cell,)
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        *((cell, "may be one label or several") for cell in ("c001;c002", "c1, c2", "a b; c d", "a b,c d", "[1, 2]")),
+        *((cell, "not a plain list") for cell in ("['a' 'b']", '{"labels": 3}', '[{"start": 1}]', "['a', b]")),
+        ("[]", "may mean 'no event here' or 'unknown'"),
+    ],
+)
+def test_labels_that_may_be_several_stop_the_run(folder, cell, message):
+    (found,) = problems(folder, **labelled(folder, cell))
+    assert found.startswith("t.csv, row 3: ") and message in found
+
+
+def test_label_studios_export(data, tmp_path):
+    source = data / "reported/label-studio-choices/videos.csv"
+    assert load(tmp_path, path=source).events == ("jump", "wave")

@@ -48,3 +48,10 @@ def test_a_damaged_record_gives_way_to_a_later_copy(tmp_path):
 def test_only_files_of_overlapping_slots_are_opened(tmp_path):
     Journal(tmp_path, 10, 20).put(digest(0), {})
     assert [len(Journal(tmp_path, *slots)) for slots in ((0, 9), (0, 10), (20, 30), (21, 30))] == [0, 1, 1, 0]
+
+
+def test_other_programs_files_are_passed_over(tmp_path):
+    file, _ = filled(tmp_path)
+    for name in (f"._{file.name}", "._x.journal", f"{file.stem} (conflicted copy 2024-01-02).journal"):
+        (tmp_path / name).write_bytes(b"\0\5\26\7")
+    assert len(found(tmp_path)) == 3

@@ -1,7 +1,5 @@
 """Concept studies on generated videos: a quick way to run them, and TRECVID's layout."""
 
-import importlib
-import json
 import os
 from contextlib import chdir
 from pathlib import Path
@@ -14,8 +12,8 @@ from support.workflow import Project
 from vidence.datasets.runs import write_qrels
 from vidence.datasets.sheets import write_table
 from vidence.demo import write_video
-from vidence.pipeline.output import write_output
-from vidence.pipeline.start import plan_run, read_studies
+from vidence.pipeline.__main__ import carry_out
+from vidence.pipeline.start import plan_run, read_studies, save_run
 from vidence.video.frames import frames_at
 
 QUICK = {"C": [2], "gamma": [0.01], "folds": 2, "min_positives": 3}
@@ -27,7 +25,9 @@ def run_jobs(project, last=("concept_tables", "export_columbia374")):
     project.write()
     before = project.work_done()
     with chdir(project.folder), mock.patch.dict(os.environ, VIDENCE_THREADS="1"):
-        plan, done = plan_run(read_studies([project.folder / "config.yaml"], {})), set()
+        studies = read_studies([project.folder / "config.yaml"], {})
+        plan, done = plan_run(studies), set()
+        save_run(studies, plan)
         jobs = [entry["inputs"] for entries in plan.jobs.values() for entry in entries.values()]
         inputs = {str(Path(files[0]).with_suffix(".npz")): files for files in jobs}
 
@@ -37,8 +37,7 @@ def run_jobs(project, last=("concept_tables", "export_columbia374")):
                 order, *needs = inputs[output]
                 for need in needs:
                     make(need)
-                job = importlib.import_module(f"vidence.pipeline.jobs.{Path(order).parent.name}")
-                write_output(output, job.run(**json.loads(Path(order).read_text())["arguments"]))
+                carry_out(Path(order))
 
         for rule in last:
             for output in plan.outputs(rule):

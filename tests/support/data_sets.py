@@ -6,6 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from vidence.config.datasets import Dataset
+from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
 from vidence.errors import InputError
 
@@ -19,7 +20,11 @@ def touch(folder, *names, content=None):
 
 
 def load(folder, **entry):
-    return load_collection(_DATASET.validate_python(entry, context={"folder": Path(folder)}), folder / "split.csv")
+    settings = _DATASET.validate_python(entry, context={"folder": Path(folder)})
+    collection, split = load_collection(settings, folder / "split.csv", Contents())
+    if split:
+        split.save()
+    return collection
 
 
 def problems(folder, **entry):

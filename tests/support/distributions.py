@@ -96,7 +96,7 @@ def _write_clips(folder, name, clips, events):
         if clip.file:
             subfolder = folder / "video" / name.partition("_")[0] / clip.id[-1]
             subfolder.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(clip.file, subfolder / media)
+            (subfolder / media).write_bytes(clip.file.read_bytes() + clip.id.encode())  # copies would be one group
         checksum = hashlib.md5(clip.file.read_bytes() if clip.file else b"").hexdigest()
         rows.append((clip.id, media, "H.264/AAC", checksum, "10.0"))
     _write(folder, f"{name}_ClipMD", ("ClipID", "MEDIA_FILE", "CODEC", "MD5SUM", "DURATION"), rows)

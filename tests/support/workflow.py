@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import yaml
 
 from vidence.datasets.sheets import write_table
@@ -83,6 +84,9 @@ class Project:
         results = self.folder / "results"
         return {str(path.relative_to(results)): path.read_bytes() for path in sorted(results.rglob("*.csv"))}
 
+    def results(self):
+        return {str(path.relative_to(self.folder)) for path in self.folder.glob("results/**/*") if path.is_file()}
+
     def table(self, name):
         return read_csv(self.folder / "results" / next(iter(self.config["datasets"])) / name)
 
@@ -92,3 +96,18 @@ class Project:
         copy = Project(folder, self.config)
         copy.rows, copy.environment = [dict(row) for row in self.rows], self.environment
         return copy
+
+
+class ArrayProject(Project):
+    """27 generated arrays of one shape in place of videos, which is quicker. The last 9 are for testing."""
+
+    def __init__(self, folder, config=None):
+        super().__init__(folder, config, videos=27)
+        self.config["events"]["features"] = ["precomputed"]
+
+    def add_video(self, name, label, split):
+        frames = np.random.default_rng(len(self.rows)).normal(size=(6, 8))
+        frames[:3, ("rings", "spokes", "none").index(label)] += 3
+        (self.folder / "data").mkdir(exist_ok=True)
+        np.save(self.folder / "data" / f"{name}.npy", frames)
+        self.rows.append({"video": name, "path": f"{name}.npy", "labels": label, "split": split})

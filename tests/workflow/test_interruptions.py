@@ -47,18 +47,6 @@ def test_runs_killed_at_every_stage_lose_no_work_and_end_with_the_same_tables(tm
     assert project.work_done() == undisturbed.work_done()
 
 
-def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
-    project = Project(tmp_path, videos=9)
-    run = start(project)
-    try:
-        wait_for(project, "work/plan.json", run)
-        run.send_signal(signal.SIGSTOP)
-        assert "Another run is using" in project.run(succeeds=False)
-    finally:
-        os.killpg(run.pid, signal.SIGKILL)
-        run.wait()
-
-
 @pytest.mark.skipif(os.geteuid() or not shutil.which("unshare"), reason="mounting a small disk needs root")
 def test_a_disk_that_keeps_filling_up_loses_no_work(tmp_path, undisturbed):
     """The disk grows a little after each failure, so the run meets its end in one stage after another."""

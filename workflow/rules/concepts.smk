@@ -139,7 +139,9 @@ rule concept_runs:
         plan.inputs("concept_runs"),
     output:
         "work/{dataset}/concept_runs/all.npz",
-        directory("results/{dataset}/concepts/index"),
+        "results/{dataset}/concepts/index/shots.npz",
+        "results/{dataset}/concepts/index/scores.npy",
+        "results/{dataset}/concepts/index/best.npy",
         "results/{dataset}/concepts/subshots.csv",
     log:
         "logs/{dataset}/concept_runs.log",
@@ -160,7 +162,6 @@ rule export_columbia374:
         plan.inputs("export_columbia374"),
     output:
         "work/{dataset}/export_columbia374/all.npz",
-        directory("results/{dataset}/concepts/columbia374"),
     log:
         "logs/{dataset}/export_columbia374.log",
     conda:
@@ -191,7 +192,8 @@ rule concept_tables:
         "results/{dataset}/concepts/detectors.csv",
         "results/{dataset}/concepts/cross_validation.csv",
         "results/{dataset}/concepts/skipped.csv",
-        directory("results/{dataset}/concepts/runs"),
+        "results/{dataset}/concepts/runs/qrels.txt",
+        "results/{dataset}/concepts/runs/topics.csv",
     log:
         "logs/{dataset}/concept_tables.log",
     conda:
@@ -211,8 +213,8 @@ rule concept_figures:
         plan.inputs("concept_figures"),
     output:
         "work/{dataset}/concept_figures/all.npz",
-        report(
-            directory("results/{dataset}/concepts/figures"),
+        pictures=report(
+            directory("work/{dataset}/concept_figures/all"),
             patterns=["{name}.png"],
             caption="../captions/concept_figures.rst",
             category="{dataset}",
@@ -228,4 +230,4 @@ rule concept_figures:
     params:
         command=plan.command,
     shell:
-        RUN_ORDER
+        RUN_ORDER_WITH_PICTURES

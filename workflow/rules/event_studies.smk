@@ -4,7 +4,9 @@ rule granularity_table:
         plan.inputs("granularity_table"),
     output:
         "work/{dataset}/granularity_table/all.npz",
-        directory("results/{dataset}/events/granularities"),
+        "results/{dataset}/events/granularities/detectors.csv",
+        "results/{dataset}/events/granularities/ap_table.csv",
+        "results/{dataset}/events/granularities/cv_ap_table.csv",
     log:
         "logs/{dataset}/granularity_table.log",
     conda:
@@ -61,9 +63,9 @@ rule published_table:
 
 rule granularity_study:
     input:
-        lambda _: plan.requested("granularity_table", "a data set with the task `events`, and with frames"),
+        plan.requested("granularity_table", "a data set with the task `events`, and with frames"),
 
 
 rule published_tables:
     input:
-        lambda _: plan.requested("published_table", "`published_tables.folder` in the config"),
+        plan.requested("published_table", "`published_tables.folder` in the config"),

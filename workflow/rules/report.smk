@@ -28,14 +28,54 @@ rule event_tables:
         RUN_ORDER
 
 
+rule localisation_table:
+    """How well each detector places its event, where test videos have segments."""
+    input:
+        plan.inputs("localisation_table"),
+    output:
+        "work/{dataset}/localisation_table/all.npz",
+        "results/{dataset}/events/localisation.csv",
+    log:
+        "logs/{dataset}/localisation_table.log",
+    conda:
+        ENVIRONMENT
+    threads: plan.threads("localisation_table")
+    resources:
+        **plan.resources("localisation_table"),
+    params:
+        command=plan.command,
+    shell:
+        RUN_ORDER
+
+
+rule fusion_table:
+    """The members of each late fusion, with their weights."""
+    input:
+        plan.inputs("fusion_table"),
+    output:
+        "work/{dataset}/fusion_table/all.npz",
+        "results/{dataset}/events/late_fusion.csv",
+    log:
+        "logs/{dataset}/fusion_table.log",
+    conda:
+        ENVIRONMENT
+    threads: plan.threads("fusion_table")
+    resources:
+        **plan.resources("fusion_table"),
+    params:
+        command=plan.command,
+    shell:
+        RUN_ORDER
+
+
 rule event_figures:
     """AP bars, learned proportions and cross-validation heat maps."""
     input:
         plan.inputs("event_figures"),
     output:
         "work/{dataset}/event_figures/all.npz",
-        report(
-            directory("results/{dataset}/events/figures"),
+        pictures=report(
+            directory("work/{dataset}/event_figures/all"),
             patterns=["{name}.png"],
             caption="../captions/event_figures.rst",
             category="{dataset}",
@@ -51,7 +91,7 @@ rule event_figures:
     params:
         command=plan.command,
     shell:
-        RUN_ORDER
+        RUN_ORDER_WITH_PICTURES
 
 
 rule evidence:
@@ -60,8 +100,8 @@ rule evidence:
         plan.inputs("evidence"),
     output:
         "work/{dataset}/evidence/all.npz",
-        report(
-            directory("results/{dataset}/events/evidence"),
+        pictures=report(
+            directory("work/{dataset}/evidence/all"),
             patterns=["{name}.png"],
             caption="../captions/evidence.rst",
             category="{dataset}",
@@ -77,7 +117,7 @@ rule evidence:
     params:
         command=plan.command,
     shell:
-        RUN_ORDER
+        RUN_ORDER_WITH_PICTURES
 
 
 rule provenance:
@@ -107,7 +147,7 @@ rule med_scores:
         plan.inputs("med_scores"),
     output:
         "work/{dataset}/med_scores/all.npz",
-        directory("results/{dataset}/events/med"),
+        "results/{dataset}/events/med/ndc.csv",
     log:
         "logs/{dataset}/med_scores.log",
     conda:

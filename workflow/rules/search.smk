@@ -24,7 +24,9 @@ rule named_index:
         plan.inputs("named_index"),
     output:
         "work/{dataset}/named_index/all.npz",
-        directory("results/{dataset}/concepts/named-index"),
+        "results/{dataset}/concepts/named-index/shots.npz",
+        "results/{dataset}/concepts/named-index/scores.npy",
+        "results/{dataset}/concepts/named-index/best.npy",
     log:
         "logs/{dataset}/named_index.log",
     conda:

@@ -19,6 +19,7 @@ from vidence.datasets.reading import Findings
 from vidence.errors import InputError
 from vidence.learn.kernel_scaling import Scaler
 from vidence.learn.kernel_scoring import Machine
+from vidence.storage import note_file
 
 _C_SVC, _RBF, _DEGREE = 0, 2, 3
 _HEADER = b"MATLAB 5.0 MAT-file, written by Vidence".ljust(116)  # in place of one with the date
@@ -47,6 +48,7 @@ def write_model(path: Path, detectors: DetectorSet, number: int) -> None:
         savemat(file, {"model": model, **scalars, "mu": scaler.mean[None], "sigma": sigma[None]}, oned_as="column")
         file.seek(0)
         file.write(_HEADER)
+    note_file(path)
 
 
 def read_model(path: str, feature: str) -> DetectorSet:

@@ -48,7 +48,8 @@ class Encoder(Section):
 
 class Precomputed(Section):
     folder: ConfigPath | None = None
-    """Where `<video>.npy` or `<video>.npz` lie. Without it, each path in the data set is such a file."""
+    """Where each video's `.npy` or `.npz` lies, named by its id or as its file is; namesakes lie in folders like the
+    videos', as `diving/1.npy`. Without it, each path in the data set is such a file."""
     key: str | None = None
     """The array to take from an .npz that holds several. Default: `features`."""
     normalise: Literal["l2", "standardise", "none"] = "l2"

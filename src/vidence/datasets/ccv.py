@@ -37,9 +37,9 @@ def read_ccv(settings: CcvDataset, findings: Findings) -> Collection:
         states = found_videos(folder, {video: located.get(video) for video in listed}, hint, findings)
     videos = []
     for video, (split, labels) in listed.items():
-        path, size, modified_ns = states.get(video, ("", 0, 0))
+        path, size, stamp = states.get(video, ("", 0, 0))
         missing = not path and not settings.released_features
-        videos.append(Video(video, path, split, labels, video, size, modified_ns, missing))
+        videos.append(Video(video, path, split, labels, video, size, stamp, missing))
     return Collection(tuple(videos), tuple(sorted(set(categories))))
 
 

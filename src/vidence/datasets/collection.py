@@ -22,13 +22,16 @@ class Video:
     group: str
     """Videos of one group stay on one side of every split and fold. The id where none is given."""
     size: int = 0
-    modified_ns: int = 0
+    stamp: int = 0
+    """Changes whenever the file may have."""
     missing: bool = False
     """Listed by a benchmark but not on disk. It is counted in the results."""
     ignored_for: tuple[str, ...] = ()
     """Events for which it is neither positive nor negative, such as MED's near misses."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The user's other columns, carried into the predictions."""
+    content: str = ""
+    """The file's fingerprint, by which the stored split and codebooks know it. Blank where it cannot be read."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,10 +14,11 @@ from urllib.parse import quote, unquote
 from vidence.config.datasets import Columbia374Dataset, ShotBenchmark
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Collection, Video
 from vidence.datasets.concept_data import DIMENSIONS, ConceptData, GivenSubshot, shot_of
-from vidence.datasets.reading import SPLIT_NAMES, Findings, some
+from vidence.datasets.reading import Findings, some
 from vidence.datasets.runs import QRELS_TOPIC_OFFSET, read_qrels
 from vidence.datasets.sheets import read_text
 from vidence.datasets.shot_tables import check_order
+from vidence.datasets.split_names import SPLIT_NAMES
 from vidence.errors import InputError
 
 
@@ -141,8 +142,8 @@ class Distribution:
         numbers, qrels = _judged(settings, concepts, findings)
         videos = []
         for video, split in self.splits.items():
-            path, size, modified_ns = files.get(video, ("", 0, 0))
-            videos.append(Video(video, path, split, (), video, size, modified_ns, missing=video not in files))
+            path, size, stamp = files.get(video, ("", 0, 0))
+            videos.append(Video(video, path, split, (), video, size, stamp, missing=video not in files))
         return Collection(tuple(videos), (), concepts=replace(data, numbers=numbers, qrels=qrels))
 
 

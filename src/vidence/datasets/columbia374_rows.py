@@ -9,6 +9,7 @@ import numpy as np
 
 from vidence.datasets.sheets import read_text
 from vidence.errors import InputError
+from vidence.storage import note_file
 
 
 class Rows(NamedTuple):
@@ -73,3 +74,4 @@ def write_rows(path: Path, names: Sequence[str], values: np.ndarray, before_name
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8", newline="")
+    note_file(path)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Collection, Video
+from vidence.datasets.contents import Contents
 from vidence.datasets.reading import (
     NO_EVENT,
-    SPLIT_NAMES,
     UNSPLIT,
     Findings,
     check_labels,
@@ -18,21 +18,36 @@ from vidence.datasets.reading import (
     some,
     video_files,
 )
+from vidence.datasets.split_names import SPLIT_NAMES, split_names
 from vidence.errors import InputError
 
 _CLUTTER = ("thumbs.db", "desktop.ini")
-_SAMPLES, _SAMPLE_BYTES = 16, 4096
 
 
 class _File(NamedTuple):
+    path: str
     relative: str
     split: str
     label: str
     size: int
-    modified_ns: int
+    stamp: int
 
 
-def read_folders(folder: Path, findings: Findings) -> Collection:
+class _Layout(NamedTuple):
+    splits: dict[str, str]
+    """By the name of the folder."""
+    depth: int | None
+    """0 for train/class, 1 for class/train, and None where the folders give no split."""
+
+    def split_and_label(self, path: str) -> tuple[str, str]:
+        folders = path.split("/")[:-1]
+        if not folders or SPLIT_NAMES.get(folders[0].lower()) == UNLABELLED:
+            return UNLABELLED, ""
+        split = UNSPLIT if self.depth is None else self.splits[folders.pop(self.depth)]
+        return split, clean_label(folders[0]) if folders and split != UNLABELLED else ""
+
+
+def read_folders(folder: Path, contents: Contents, findings: Findings) -> Collection:
     paths, others = video_files(folder, findings)
     others = [path for path in others if path.rpartition("/")[2].lower() not in _CLUTTER]
     if not paths:
@@ -40,12 +55,12 @@ def read_folders(folder: Path, findings: Findings) -> Collection:
         raise InputError(f"{folder}: holds no videos" + (f", only {some(others)}" if others else ""))
     if others:
         findings.notes.append(f"{folder}: skipped files that are not named as videos: {some(others)}.")
-    has_split = _has_split_folders(folder, paths)
+    layout = _layout(folder, paths)
     root = f"{folder.absolute()}/"
     files = []
     first_seen: dict[str, str] = {}
     for path in paths:
-        split, label = _split_and_label(path, has_split)
+        split, label = layout.split_and_label(path)
         if label:
             first_seen.setdefault(label, root + path.rpartition("/")[0])
         elif split != UNLABELLED:
@@ -54,60 +69,50 @@ def read_folders(folder: Path, findings: Findings) -> Collection:
                 f"or {folder} itself for 'unknown', which is scored but never trained on or evaluated."
             )
         try:
-            files.append(_File(path, split, label, *file_state(root + path)))
+            files.append(_File(root + path, path, split, label, *file_state(root + path)))
         except OSError as error:
             findings.problems.append(f"{root}{path}: {error.strerror}")
     check_labels(first_seen, findings)
-    copies = _copies(root, files)
+    copies = _copies(files, contents)
     ids = short_ids([same[0].relative for same in copies])
     videos = tuple(_video(root, name, same, findings) for name, same in zip(ids, copies, strict=True))
     return Collection(videos, tuple(sorted(first_seen.keys() - {NO_EVENT})))
 
 
-def _has_split_folders(folder: Path, paths: Sequence[str]) -> bool:
+def _layout(folder: Path, paths: Sequence[str]) -> _Layout:
     """`train` alone, among other folders, is a class: the kind that runs on rails."""
-    splits = {top: SPLIT_NAMES.get(top.lower()) for top in {path.partition("/")[0] for path in paths if "/" in path}}
-    classes = sorted(top for top, split in splits.items() if split is None)
-    if classes and {TRAIN, TEST} <= set(splits.values()):
+    inside = defaultdict(set)
+    for top, *below in (path.split("/") for path in paths if "/" in path):
+        if SPLIT_NAMES.get(top.lower()) != UNLABELLED:
+            inside[top].add(below[0] if len(below) > 1 else "")
+    splits = split_names(inside)
+    if not (classes := sorted(inside.keys() - splits.keys())):
+        return _Layout(splits, 0)
+    if {TRAIN, TEST} <= set(splits.values()):
         raise InputError(f"{folder}: {some(classes)} lies beside the train and test folders. Move it into one of them.")
-    return not classes
+    elsewhere = set(classes).union(*(inside[top] for top in classes)) - {""}
+    for top in sorted(splits):
+        if shared := sorted(inside[top] & elsewhere):
+            raise InputError(
+                f"{folder}: {top!r} seems to be a side of a split, with the classes {some(shared)}, but "
+                f"{some(classes)} is not named as one. Put the class folders inside 'train' and 'test'. "
+                f"If {top!r} is a class, rename it."
+            )
+    splits = split_names(set().union(*inside.values()))
+    if TRAIN not in splits.values() or not set(splits.values()) - {TRAIN, UNLABELLED}:
+        return _Layout({}, None)
+    if loose := sorted(f"{top}/{name}" for top, names in inside.items() for name in names if name not in splits):
+        raise InputError(f"{folder}: the classes have train and test folders, but {some(loose)} has videos in neither.")
+    return _Layout(splits, 1)
 
 
-def _split_and_label(path: str, has_split: bool) -> tuple[str, str]:
-    folders = path.split("/")[:-1]
-    if not folders or SPLIT_NAMES.get(folders[0].lower()) == UNLABELLED:
-        return UNLABELLED, ""
-    if has_split:
-        return SPLIT_NAMES[folders[0].lower()], clean_label(folders[1]) if len(folders) > 1 else ""
-    return UNSPLIT, clean_label(folders[0])
-
-
-def _copies(root: str, files: Sequence[_File]) -> list[list[_File]]:
-    """Files of one name, size and content, together."""
-    alike = defaultdict(list)
-    for file in files:
-        alike[file.relative.rpartition("/")[2], file.size].append(file)
-    copies: list[list[_File]] = []
-    for candidates in alike.values():
-        by_content = defaultdict(list)
-        for file in candidates:
-            by_content[_sample(root + file.relative, file.size) if len(candidates) > 1 else b""].append(file)
-        copies += by_content.values()
-    return copies
-
-
-def _sample(path: str, size: int) -> bytes | str:
-    """Blocks from all over a file: reading whole videos at every start would take too long."""
-    step = max(_SAMPLE_BYTES, size // _SAMPLES)
-    try:
-        with Path(path).open("rb", buffering=0) as file:
-            blocks = []
-            for offset in (*range(0, size, step), max(0, size - _SAMPLE_BYTES)):
-                file.seek(offset)
-                blocks.append(file.read(_SAMPLE_BYTES))
-    except OSError:
-        return path  # like no other file; decoding will list it with its cause
-    return b"".join(blocks) or path
+def _copies(files: Sequence[_File], contents: Contents) -> list[list[_File]]:
+    """Files of one name and content, together."""
+    original = {n: same[0] for same in contents.copies(files) for n in same}
+    copies = defaultdict(list)
+    for n, file in enumerate(files):
+        copies[file.relative.rpartition("/")[2], original.get(n, n)].append(file)
+    return list(copies.values())
 
 
 def _video(root: str, name: str, copies: Sequence[_File], findings: Findings) -> Video:
@@ -118,4 +123,4 @@ def _video(root: str, name: str, copies: Sequence[_File], findings: Findings) ->
         places = some(file.relative for file in labelled)
         findings.problems.append(f"{root}: one video lies in folders that contradict each other: {places}")
     events = tuple(sorted(labels - {NO_EVENT}))
-    return Video(name, root + first.relative, first.split, events, name, first.size, first.modified_ns)
+    return Video(name, first.path, first.split, events, name, first.size, first.stamp)

@@ -16,20 +16,24 @@ from vidence.config.datasets import (
 from vidence.datasets.ccv import read_ccv
 from vidence.datasets.collection import TEST, UNLABELLED, Collection, Video
 from vidence.datasets.columbia374 import read_columbia374
+from vidence.datasets.contents import Contents
+from vidence.datasets.copies import with_copies_grouped
 from vidence.datasets.folders import read_folders
 from vidence.datasets.med import read_med
 from vidence.datasets.reading import UNSPLIT, Findings, some
 from vidence.datasets.segments import SegmentRow, read_segments, segments_of
 from vidence.datasets.shot_tables import labels_of_marks, read_marks, with_tables
-from vidence.datasets.split import kept_split
+from vidence.datasets.stored_split import GeneratedSplit, kept_split
 from vidence.datasets.table import read_video_table
 from vidence.datasets.trecvid import read_trecvid
 
 
-def load_collection(settings: Dataset, stored_split: Path) -> Collection:
-    """Read and check a data set, raising one InputError with all its faults.
+def load_collection(
+    settings: Dataset, stored_split: Path, contents: Contents
+) -> tuple[Collection, GeneratedSplit | None]:
+    """Read and check a data set, raising one InputError with all its faults. Nothing is written.
 
-    Where the data set has no split of its own, one is generated and kept in the CSV file `stored_split`.
+    Where the data set has no split of its own, one is generated, or taken from the CSV file `stored_split`.
     """
     findings = Findings()
     segment_rows: list[SegmentRow] = []
@@ -38,26 +42,28 @@ def load_collection(settings: Dataset, stored_split: Path) -> Collection:
             segment_rows = read_segments(settings.segments, findings)
     with findings.gathering():
         marks = read_marks(settings.annotations, findings) if settings.annotations else {}
-        collection = _read(settings, segment_rows + labels_of_marks(marks), findings)
+        collection = _read(settings, segment_rows + labels_of_marks(marks), contents, findings)
         collection = with_tables(collection, marks, settings.shots, findings)
         segments = collection.segments + segments_of(collection, segment_rows, findings)
     findings.raise_problems()
 
     videos = sorted(collection.videos, key=lambda video: video.id)
+    videos = [replace(v, content=content) for v, content in zip(videos, contents.fingerprints(videos), strict=True)]
+    videos, split = with_copies_grouped(videos, contents, findings.notes), None
     if unsplit := [video for video in videos if video.split == UNSPLIT]:
-        sides = kept_split(unsplit, settings.test_share, settings.seed, stored_split, findings.notes)
-        videos = [_on_side(video, sides[video.id]) if video.split == UNSPLIT else video for video in videos]
+        split = kept_split(unsplit, settings.test_share, settings.seed, stored_split, findings.notes)
+        videos = [_on_side(video, split.sides[video.id]) if video.split == UNSPLIT else video for video in videos]
     notes = (*collection.notes, *findings.notes, *_split_notes(videos))
-    return replace(collection, videos=tuple(videos), segments=segments, notes=notes)
+    return replace(collection, videos=tuple(videos), segments=segments, notes=notes), split
 
 
-def _read(settings: Dataset, segments: Sequence[SegmentRow], findings: Findings) -> Collection:
+def _read(settings: Dataset, segments: Sequence[SegmentRow], contents: Contents, findings: Findings) -> Collection:
     """A reader adds faults to `findings` and goes on, or raises InputError where it cannot."""
     match settings:
         case TableDataset():
             return read_video_table(settings.path, segments, findings)
         case FoldersDataset():
-            return read_folders(settings.path, findings)
+            return read_folders(settings.path, contents, findings)
         case CcvDataset():
             return read_ccv(settings, findings)
         case MedDataset():

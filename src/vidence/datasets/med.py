@@ -13,7 +13,6 @@ from vidence.config.datasets import MedDataset
 from vidence.datasets.collection import TEST, TRAIN, Collection, Video
 from vidence.datasets.med_trials import read_reference, read_trial_index
 from vidence.datasets.reading import (
-    SPLIT_NAMES,
     UNSPLIT,
     Findings,
     found_videos,
@@ -22,6 +21,7 @@ from vidence.datasets.reading import (
     video_files,
 )
 from vidence.datasets.sheets import place, read_table
+from vidence.datasets.split_names import SPLIT_NAMES
 from vidence.errors import InputError
 
 _CLIPS = "_clipmd.csv"
@@ -66,9 +66,9 @@ def read_med(settings: MedDataset, findings: Findings) -> Collection:
         positive, ignored = tables.positive[clip] & events, tables.untried[clip]
         if settings.near_misses == "ignore" and split != TEST:
             ignored = ignored | tables.near[clip]
-        path, size, modified_ns = states.get(clip, ("", 0, 0))
+        path, size, stamp = states.get(clip, ("", 0, 0))
         labels, ignored_for = tuple(sorted(positive)), tuple(sorted(ignored & events - positive))
-        videos.append(Video(clip, path, split, labels, clip, size, modified_ns, not path, ignored_for))
+        videos.append(Video(clip, path, split, labels, clip, size, stamp, not path, ignored_for))
     titles = {event: tables.event_names[event] for event in sorted(events) if tables.event_names[event]}
     return Collection(tuple(videos), tuple(sorted(events)), titles=titles)
 

@@ -1,4 +1,4 @@
-"""What the readers of all formats share: findings, labels, split names, ids and files."""
+"""What the readers of all formats share: findings, labels, ids and files."""
 
 import os
 import re
@@ -11,19 +11,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from vidence.datasets.collection import HELD_OUT, TEST, TRAIN, UNLABELLED
 from vidence.errors import InputError
 
 UNSPLIT = ""
 """The split of a labelled video for which the data set names none. `load_collection` fills it in."""
 NO_EVENT = "none"
-SPLIT_NAMES = {name: name for name in (TRAIN, TEST, UNLABELLED, *HELD_OUT)} | {
-    "training": TRAIN,
-    "testing": TEST,
-    "val": "validation",
-    "valid": "validation",
-    "unlabeled": UNLABELLED,
-}
 VIDEO_SUFFIXES = frozenset({
     "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv", "gif", "m1v", "m2t", "m2ts", "m2v", "m4v", "mjpeg", "mkv",
     "mod", "mov", "mp4", "mpe", "mpeg", "mpg", "mts", "mxf", "ogv", "qt", "rm", "rmvb", "ts", "vob", "webm", "wmv",
@@ -130,17 +122,17 @@ def short_ids(paths: Sequence[str]) -> list[str]:
 
 
 def file_state(path: str) -> tuple[int, int]:
-    """Size and modification time in nanoseconds, or an OSError."""
+    """The size and a stamp, or an OSError. Size and date alone would miss two files that have swapped names."""
     state = os.stat(path)  # noqa: PTH116 (a Path per video would double the time to load a collection)
     if not stat.S_ISREG(state.st_mode):
         raise OSError(0, "A folder or a device, not a file")
-    return state.st_size, state.st_mtime_ns
+    return state.st_size, hash((state.st_mtime_ns, state.st_ctime_ns, state.st_ino))
 
 
 def found_videos(
     folder: Path, located: Mapping[str, str | None], naming: str, findings: Findings
 ) -> dict[str, tuple[str, int, int]]:
-    """Path, size and modification time of those of a benchmark's videos that are on disk. The rest are counted."""
+    """Path, size and stamp of those of a benchmark's videos that are on disk. The rest are counted."""
     root, states = f"{folder.absolute()}/", {}
     for video, path in located.items():
         if path:

@@ -3,18 +3,14 @@
 import hashlib
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vidence.datasets.collection import TEST, TRAIN, Video
-from vidence.datasets.reading import NO_EVENT, SPLIT_NAMES, some
-from vidence.datasets.sheets import place, read_table, write_table
-from vidence.errors import InputError, VidenceError
-
-_COLUMNS = ("video", "split", "test_share", "seed")
+from vidence.datasets.reading import NO_EVENT
+from vidence.errors import VidenceError
 
 
 class TooFewGroupsError(VidenceError, ValueError):
@@ -53,23 +49,9 @@ def stratified_split(videos: Iterable[Video], test_share: float, seed: int) -> d
     return sides
 
 
-def kept_split(videos: Sequence[Video], test_share: float, seed: int, path: Path, notes: list[str]) -> dict[str, str]:
-    """The side of each video id: as stored at `path`, extended to new videos, and stored again if it changed.
-
-    Videos that have left stay in the file, so that one which comes back cannot change sides.
-    """
-    stored = _read_stored(path, test_share, seed)
-    if any(video.id in stored for video in videos):
-        sides = _stored_sides(videos, stored, notes)
-    else:
-        sides = stratified_split(videos, test_share, seed)
-    split = dict(stored)
-    for video in videos:
-        split[video.id] = sides.get(video.group) or (TEST if _draw(video.group, seed) < test_share else TRAIN)
-    if split != stored:
-        settings = repr(test_share), seed
-        write_table(path, _COLUMNS, ((video, split[video], *settings) for video in sorted(split)))
-    return split
+def side_of_new_group(group: str, test_share: float, seed: int) -> str:
+    """It does not depend on which other groups join a stored split, or in what order."""
+    return TEST if _draw(group, seed) < test_share else TRAIN
 
 
 def assign_folds(groups: ArrayLike, positive: ArrayLike, folds: int, seed: int) -> np.ndarray:
@@ -107,35 +89,3 @@ def assign_folds(groups: ArrayLike, positive: ArrayLike, folds: int, seed: int) 
 def _draw(group: str, seed: int) -> float:
     """A number in [0, 1) that is the same on every machine."""
     return int.from_bytes(hashlib.blake2b(f"{seed}:{group}".encode(), digest_size=6).digest()) / 2**48
-
-
-def _read_stored(path: Path, test_share: float, seed: int) -> dict[str, str]:
-    if not path.exists():
-        return {}
-    advice = f"Delete {path} to draw a new split."
-    try:
-        table = read_table(path, _COLUMNS)
-    except InputError as error:
-        raise InputError([*error.problems, advice]) from error
-    sides = [SPLIT_NAMES.get(cell.lower(), "") for cell in table.columns["split"]]
-    wrong = [line for line, side in zip(table.lines, sides, strict=True) if side not in (TRAIN, TEST)]
-    if wrong:
-        raise InputError([*(f"{place(path, line)}: the split is neither train nor test" for line in wrong), advice])
-    try:
-        settings = set(zip(table.columns["test_share"], table.columns["seed"], strict=True))
-        # A spreadsheet that saves the file again keeps fewer digits.
-        same = all(abs(float(s.replace(",", ".")) - test_share) < 1e-6 and int(n) == seed for s, n in settings)
-    except ValueError as error:
-        raise InputError([f"{path}: test_share and seed must be numbers in every row", advice]) from error
-    return dict(zip(table.columns["video"], sides, strict=True)) if same else {}
-
-
-def _stored_sides(videos: Iterable[Video], stored: Mapping[str, str], notes: list[str]) -> dict[str, str]:
-    sides: dict[str, str] = {}
-    straddling = set()
-    for video in videos:
-        if video.id in stored and sides.setdefault(video.group, stored[video.id]) != stored[video.id]:
-            straddling.add(video.group)
-    if straddling:
-        notes.append(f"Groups that now join train and test videos go to train: {some(sorted(straddling))}.")
-    return sides | dict.fromkeys(straddling, TRAIN)

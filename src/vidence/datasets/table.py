@@ -9,14 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from vidence.datasets.collection import UNLABELLED, Collection, Video
+from vidence.datasets.label_cells import labels_of_rows
 from vidence.datasets.reading import (
     NO_EVENT,
-    SPLIT_NAMES,
     SPREADSHEET_ERRORS,
     UNSPLIT,
     Findings,
-    check_labels,
-    clean_label,
     clean_name,
     file_state,
     short_ids,
@@ -24,6 +22,8 @@ from vidence.datasets.reading import (
 )
 from vidence.datasets.segments import SegmentRow, video_names
 from vidence.datasets.sheets import Row, Table, read_table
+from vidence.datasets.split_column import split_cells
+from vidence.datasets.split_names import split_names
 from vidence.errors import InputError
 
 _COLUMNS = ("path", "video", "split", "labels", "group")
@@ -41,8 +41,10 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
     if not table.rows:
         raise InputError(f"{path}: lists no videos")
     own_columns = [name for name in table.columns if name not in _COLUMNS]
-    _note_near_columns(table, own_columns, findings)
-    has_split = any(SPLIT_NAMES.get(row.cells.get("split", "").lower(), UNLABELLED) != UNLABELLED for row in table.rows)
+    sides = split_cells(table, own_columns, findings)
+    _note_near_columns(table, [name for name in own_columns if table.columns[name] is not sides], findings)
+    splits = split_names(set(sides))
+    has_split = bool(set(splits.values()) - {UNLABELLED})
     relative = [posixpath.normpath(row.cells["path"].replace("\\", "/")) for row in table.rows]
     distinct = list(dict.fromkeys(relative))
     default_ids = dict(zip(distinct, short_ids(distinct), strict=True))
@@ -50,23 +52,23 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
         clean_name(row.cells.get("video", "")) or default_ids[p] for row, p in zip(table.rows, relative, strict=True)
     ]
     folder = str(path.absolute().parent)
-    row_labels = _labels(table, findings)
+    row_labels = labels_of_rows(table, findings)
     if segments and "labels" not in table.columns:
         row_labels = _labels_of_segments(ids, [_absolute(folder, name) for name in relative], segments)
         findings.notes.append(f"{path} has no 'labels' column, so each video has the labels of its segments.")
 
     videos: dict[str, tuple[Row, Video]] = {}
-    for row, name, location, labels in zip(table.rows, ids, relative, row_labels, strict=True):
+    for row, name, location, side, labels in zip(table.rows, ids, relative, sides, row_labels, strict=True):
         faults: list[str] = []
-        file, size, modified_ns = _find(row.cells["path"], folder, location, faults)
+        file, size, stamp = _find(row.cells["path"], folder, location, faults)
         video = Video(
             name,
             file,
-            _split(row.cells.get("split", ""), labels, has_split, faults),
+            _split(side, splits, labels, has_split, faults),
             tuple(label for label in labels if label != NO_EVENT),
             clean_name(row.cells.get("group", "")) or name,
             size,
-            modified_ns,
+            stamp,
             columns={column: row.cells[column] for column in own_columns},
         )
         if name in SPREADSHEET_ERRORS or video.group in SPREADSHEET_ERRORS:
@@ -92,32 +94,6 @@ def _note_near_columns(table: Table, own_columns: Sequence[str], findings: Findi
             findings.notes.append(f"{table.path}: the column {column!r} is only carried along. Should it be {meant!r}?")
 
 
-def _labels(table: Table, findings: Findings) -> list[tuple[str, ...]]:
-    """Each row's sorted labels, with `none` among them."""
-    parsed: dict[str, tuple[str, ...]] = {}
-    first_seen: dict[str, str] = {}
-    for row in table.rows:
-        cell = row.cells.get("labels", "")
-        if cell not in parsed:
-            parsed[cell] = tuple(sorted({clean_label(part) for part in cell.split("|")} - {""}))
-            for label in parsed[cell]:
-                first_seen.setdefault(label, table.at(row))
-        if "\n" in cell:
-            findings.problems.append(f"{table.at(row)}: the labels hold a line break. Join several labels by '|'.")
-    check_labels(first_seen, findings)
-    _check_joined(first_seen, findings)
-    return [parsed[row.cells.get("labels", "")] for row in table.rows]
-
-
-def _check_joined(first_seen: Mapping[str, str], findings: Findings) -> None:
-    for label, where in first_seen.items():
-        parts = [part.strip() for part in re.split("[,;]", label)]
-        if len(parts) > 1 and any(part in first_seen for part in parts):
-            findings.problems.append(
-                f"{where}: {label!r} may be one label or several. Join several by '|', or rename the one."
-            )
-
-
 def _labels_of_segments(ids: list[str], files: list[str], segments: Sequence[SegmentRow]) -> list[tuple[str, ...]]:
     names = video_names(dict(zip(ids, files, strict=True)))
     labels: dict[str | None, set[str]] = {}
@@ -127,7 +103,7 @@ def _labels_of_segments(ids: list[str], files: list[str], segments: Sequence[Seg
 
 
 def _find(written: str, folder: str, relative: str, faults: list[str]) -> tuple[str, int, int]:
-    """The file's path, size and modification time. macOS spells accents in names otherwise than other systems do."""
+    """The file's path, size and stamp. macOS spells accents in names otherwise than other systems do."""
     others = (
         () if relative.isascii() else (unicodedata.normalize("NFC", relative), unicodedata.normalize("NFD", relative))
     )
@@ -152,8 +128,8 @@ def _absolute(folder: str, relative: str) -> str:
     return posixpath.normpath(relative if relative.startswith("/") else f"{folder}/{relative}")
 
 
-def _split(cell: str, labels: tuple[str, ...], has_split: bool, faults: list[str]) -> str:
-    split = SPLIT_NAMES.get(cell.lower(), UNSPLIT)
+def _split(cell: str, splits: Mapping[str, str], labels: tuple[str, ...], has_split: bool, faults: list[str]) -> str:
+    split = splits.get(cell, UNSPLIT)
     if NO_EVENT in labels and len(labels) > 1:
         faults.append(f"{NO_EVENT!r} means 'no event here', so it cannot stand beside other labels: {some(labels)}")
     if cell and not split:

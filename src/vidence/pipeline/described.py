@@ -6,10 +6,10 @@ import numpy as np
 
 from vidence.concepts.subshots import Subshots
 from vidence.errors import VidenceError
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output
 from vidence.pipeline.per_video import Source, process_videos, read_records
-from vidence.pipeline.plan import CACHE
 
 
 def describe_videos(

@@ -6,8 +6,8 @@ import numpy as np
 
 from vidence.fingerprint import array_digest
 from vidence.learn.bank_detector import Detector
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Journal, Record
-from vidence.pipeline.plan import CACHE
 from vidence.pipeline.progress import Progress
 
 

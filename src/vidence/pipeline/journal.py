@@ -10,10 +10,11 @@ from its size, which survives moving, renaming and any change in how videos are 
 import io
 import json
 import os
+import re
 import struct
 import uuid
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -22,6 +23,7 @@ import numpy as np
 SLOTS = 2**32
 _HEAD = struct.Struct("<4s32sQI")  # format tag, key, length, CRC-32
 _TAG = b"VDJ1"
+_NAME = re.compile(r"([0-9a-f]{8})-([0-9a-f]{8})-[0-9a-f]+\.journal")
 
 
 class Record(NamedTuple):
@@ -40,8 +42,8 @@ class Journal:
         self._places: dict[str, list[tuple[Path, int, int, int]]] = {}
         self._open: tuple[Path, BinaryIO] | None = None
         for path in sorted(self._folder.glob("*.journal")):
-            first, last, _ = path.name.split("-")
-            if int(first, 16) <= last_slot and int(last, 16) >= first_slot:
+            name = _NAME.fullmatch(path.name)  # macOS and synchronising programs leave files of their own
+            if name and int(name[1], 16) <= last_slot and int(name[2], 16) >= first_slot:
                 self._index(path)
 
     def _index(self, path: Path) -> None:
@@ -76,6 +78,9 @@ class Journal:
             file.write(_HEAD.pack(_TAG, key.encode(), len(payload), checksum) + payload)
             self._places.setdefault(key, []).append((self._own, file.tell() - len(payload), len(payload), checksum))
         return _decode(payload)
+
+    def files_of(self, keys: Iterable[str]) -> set[Path]:
+        return {path for key in keys for path, *_ in self._places.get(key, ())}
 
     def in_stored_order(self, keys: list[str]) -> list[int]:
         """Positions in `keys`, ordered so that reading them opens each file once."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from vidence.errors import InputError
 from vidence.pipeline.journal import Record
+from vidence.pipeline.receipts import distrust
 from vidence.storage import load_archive, save_archive
 
 _KIND, _VERSION = "job output", 1
@@ -26,7 +27,8 @@ def read_output(path: str | Path) -> Record:
     try:
         return Record(*load_archive(path, _KIND, _VERSION))
     except InputError as error:
-        raise InputError(f"{error}. Delete it and run again.") from error
+        distrust(path)
+        raise InputError(f"{error}. Run again to rebuild it.") from error
 
 
 def read_given(path: str | Path) -> Any:

@@ -1,5 +1,6 @@
 """A set of videos' frame vectors in flat files, which the jobs on a node map and so share."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,9 +11,19 @@ from vidence.errors import VidenceError
 from vidence.features.feature import Feature
 from vidence.learn.bags import Bags
 from vidence.pipeline.output import read_output
+from vidence.pipeline.receipts import distrust
 
 FEATURE_PREFIX = "feature/"
 TYPES: dict[str, np.dtype] = {"values": np.dtype(np.float32), "indices": np.dtype(np.uint16)}
+
+
+def checksum_of(file: Path) -> list[int]:
+    """Its size and CRC-32. A fit on damaged frames would be cached under the key of the whole ones."""
+    size = crc = 0
+    with file.open("rb", buffering=0) as opened:
+        while block := opened.read(2**18):
+            size, crc = size + len(block), zlib.crc32(block, crc)
+    return [size, crc]
 
 
 @dataclass
@@ -32,8 +43,8 @@ class Pack:
         row_starts, mapped = self._arrays["row_starts"], {}
         for part, name in self._metadata["files"].items():
             file = Path(name)
-            if not file.exists() or file.stat().st_size != row_starts[-1] * TYPES[part].itemsize:
-                Path(self.path).unlink(missing_ok=True)
+            if not file.exists() or checksum_of(file) != self._metadata["checksums"][part]:
+                distrust(self.path)
                 raise VidenceError(f"{file} is damaged or gone. Run again to rebuild it.")
             mapped[part] = np.asarray(np.memmap(file, TYPES[part], "r")) if row_starts[-1] else np.zeros(0, TYPES[part])
         return Bags(mapped["values"], mapped.get("indices"), row_starts, self.bag_starts, self.feature.dimensions)

@@ -1,19 +1,21 @@
 """Do something once per video, and find it again by the video's content."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
+from vidence.datasets.reading import file_state
 from vidence.errors import VidenceError, VideoError
 from vidence.fingerprint import digest, file_digest
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.isolated import Isolated
 from vidence.pipeline.journal import Journal, Record, slot_of
 from vidence.pipeline.output import output, read_output
-from vidence.pipeline.plan import CACHE
 from vidence.pipeline.progress import Progress, say
+from vidence.pipeline.receipts import distrust
+from vidence.storage import note_file
 
 Source = tuple[str, str, int, int, bool]
-"""A video's id, path, size and modification time, and whether it may be read."""
+"""A video's id, path, size and stamp, and whether it may be read."""
 Entry = dict[str, Any]
 """A video's `digest` and its record's metadata, with `key` where it has a record and `problem` where it had one."""
 
@@ -34,10 +36,10 @@ def process_videos(
     entries: dict[str, Entry] = {}
     progress = Progress(what, len(videos))
     with Isolated(work) as isolated:
-        for video, path, size, modified_ns, _ in videos:
+        for video, path, size, *_ in videos:
             entry, record = entries.setdefault(video, {}), None
             try:
-                entry["digest"] = _content_digest(digests, path, size, modified_ns)
+                entry["digest"] = _content_digest(digests, path, size)
                 key = digest(entry["digest"], arguments(video))
                 record = journal.get(key)
                 entry |= (record or journal.put(key, *isolated(path, *arguments(video)))).metadata | {"key": key}
@@ -46,22 +48,26 @@ def process_videos(
             if entry.get("problem"):
                 say(f"{path}: {entry['problem']}" + ("" if "key" in entry else "; skipped"))
             progress.advance(reused=record is not None)
+    for file in journal.files_of(entry["key"] for entry in entries.values() if "key" in entry):
+        note_file(file)
     return output(cache=cache, slots=[min(slots), max(slots)], videos=entries)
 
 
-def _content_digest(known: Journal, path: str, size: int, modified_ns: int) -> str:
-    stamp = digest(path, size, modified_ns)
-    if record := known.get(stamp):
-        return str(record.metadata["digest"])
+def _content_digest(known: Journal, path: str, planned_size: int) -> str:
+    """The stamp is taken here, since another machine may number the files of a shared disk otherwise."""
     try:
-        content, status = file_digest(path), Path(path).stat()
+        state = file_state(path)
+        if record := known.get(digest(path, state)):
+            return str(record.metadata["digest"])
+        content = file_digest(path)
+        unchanged = file_state(path) == state and state[0] == planned_size
     except FileNotFoundError as error:
         raise VidenceError(f"{path} has gone since the run started, or this node cannot see it") from error
     except PermissionError as error:
         raise VideoError("permission denied") from error
-    if (status.st_size, status.st_mtime_ns) != (size, modified_ns):
+    if not unchanged:
         raise VidenceError(f"{path} has changed since the run started; run again")
-    known.put(stamp, {"digest": content})
+    known.put(digest(path, state), {"digest": content})
     return content
 
 
@@ -80,7 +86,7 @@ def read_records(shards: Iterable[str]) -> Iterator[tuple[str, Record]]:
         for position in journal.in_stored_order([key for _, key in videos]):
             video, key = videos[position]
             if (record := journal.get(key)) is None:
-                Path(shard).unlink()
+                distrust(shard)
                 raise VidenceError(f"the cached features of {video} are damaged or gone. Run again to extract them.")
             yield video, record
 

@@ -3,26 +3,31 @@
 Each job gets an order: a JSON file with every argument of the job and a digest of the code that it runs. An order is
 rewritten only when its content changes, and is the job's first input. So Snakemake's plain comparison of dates sees a
 changed setting, video or source file, even when `.snakemake/` has been deleted.
+
+Planning writes nothing. A run then calls `save`, and a dry run `rehearse`.
 """
 
 import json
-import re
-import sys
-from collections.abc import Callable, Iterable, Iterator
+import os
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vidence.errors import InputError
-from vidence.fingerprint import code_digest
+from vidence.fingerprint import code_digest, digest
+from vidence.pipeline.folders import OUTDATED, RESULTS, WORK
+from vidence.pipeline.progress import say
+from vidence.pipeline.receipts import receipt_holds
+from vidence.pipeline.result_lists import set_aside_outdated
 from vidence.storage import write_text
 
-WORK, RESULTS, STORED = "work", "results", "stored"
-CACHE = f"{WORK}/_cache"
 PLAN_FILE = f"{WORK}/plan.json"
 ONLY_JOB = "all"
-_MEMORY_PER_MAPPED = 1.3  # pooled instances and dual variables come on top of the frames
+_CLOCK_SKEW = 86_400  # seconds by which a shared disk's dates may be ahead of ours
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Job:
     rule: str
     dataset: str
     name: str
+    arguments: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def order(self) -> str:
@@ -58,18 +64,23 @@ class Given:
     """A JSON file with facts that several orders share. Like an order, it is rewritten only when it changes."""
 
     output: str
+    text: str = field(repr=False)
 
 
 def given(dataset: str, name: str, content: Any) -> Given:
-    path = f"{WORK}/{dataset}/given/{name}.json"
-    _write_if_changed(path, json.dumps(content))
-    return Given(path)
+    return Given(f"{WORK}/{dataset}/given/{name}.json", json.dumps(content))
 
 
 @dataclass
 class Plan:
     jobs: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     """By rule and then "dataset/name": the job's input files and resources."""
+    _digests: dict[str, str] = field(default_factory=dict)
+    """By input file, a digest of all that it follows from."""
+    _changed: dict[str, str] = field(default_factory=dict)
+    """The text of the orders and shared facts that are not on disk as planned."""
+    _spoilt: list[Job] = field(default_factory=list)
+    """Jobs that were done, but have lost a file that they left."""
 
     def add(
         self, rule: str, dataset: str, name: str = ONLY_JOB, resources: Resources | None = None, /, **arguments: Any
@@ -78,9 +89,12 @@ class Plan:
 
         A Job or a Given anywhere among the arguments becomes an input, and arrives as a path.
         """
-        job, needs = Job(rule, dataset, name), []
+        job, needs = Job(rule, dataset, name, arguments), []
 
         def plain(value: object) -> str:
+            if isinstance(value, Given) and value.output not in self._digests:
+                self._digests[value.output] = digest(value.text)
+                self._plan_file(value.output, value.text)
             if isinstance(value, Job | Given):
                 needs.append(value.output)
                 return value.output
@@ -88,11 +102,20 @@ class Plan:
                 return str(value)
             raise TypeError(f"cannot put a {type(value).__name__} in an order")
 
-        code = code_digest(f"vidence.pipeline.jobs.{rule}")
-        _write_if_changed(job.order, json.dumps({"code": code, "arguments": arguments}, default=plain))
+        code, encoded = code_digest(f"vidence.pipeline.jobs.{rule}"), json.dumps(arguments, default=plain)
+        inputs = digest([self._digests[need] for need in needs])
+        order = f'{{"code": "{code}", "inputs": "{inputs}", "arguments": {encoded}}}'
+        self._digests[job.output] = digest(order)
+        self._plan_file(job.order, order)
+        if Path(job.output).exists() and not receipt_holds(Path(job.order)):
+            self._spoilt.append(job)
         entry = {"inputs": [job.order, *dict.fromkeys(needs)], **asdict(resources or Resources())}
         self.jobs.setdefault(rule, {})[f"{dataset}/{name}"] = entry
         return job
+
+    def _plan_file(self, path: str, text: str) -> None:
+        if not Path(path).exists() or Path(path).read_bytes() != text.encode():
+            self._changed[path] = text
 
     @contextmanager
     def on_request(self) -> Iterator[None]:
@@ -104,42 +127,56 @@ class Plan:
                 if (rule, key) not in known:
                     entry["on_request"] = True
 
-    def _usual(self, rule: str) -> list[str]:
+    def usual(self, rule: str) -> list[str]:
         return [key for key, entry in self.jobs.get(rule, {}).items() if "on_request" not in entry]
 
     def requested(self, rule: str, needs: str) -> list[str]:
         """The outputs of the jobs of `rule`, usual or not, and of every job before them."""
         if rule not in self.jobs:
             raise InputError(f"this target needs {needs}")
-        return self._with_earlier([Job(rule, *key.split("/")).output for key in self.jobs[rule]])
+        return self._with_earlier([_output(rule, key) for key in self.jobs[rule]])
 
     def save(self) -> None:
-        _write_if_changed(PLAN_FILE, json.dumps(self.jobs))
+        """Write what has changed, and take away the results that no job of this plan would bring up to date."""
+        self._plan_file(PLAN_FILE, json.dumps(self.jobs))
+        for job in self._spoilt:
+            Path(job.output).unlink()
+        for path, text in self._changed.items():
+            write_text(path, text)
+        for dataset in sorted({key.partition("/")[0] for jobs in self.jobs.values() for key in jobs}):
+            if moved := set_aside_outdated(dataset, partial(self._is_outdated, dataset)):
+                places = sorted({"/".join(Path(name).parts[:2]) for name in moved})
+                say(f"No longer up to date, so moved from {RESULTS}/ to {OUTDATED}/{dataset}: {', '.join(places)}")
+
+    def _is_outdated(self, dataset: str, rule: str, order_digest: str) -> bool:
+        is_usual = f"{dataset}/{ONLY_JOB}" in self.usual(rule)
+        return not is_usual and self._digests.get(Job(rule, dataset, ONLY_JOB).output) != order_digest
+
+    def rehearse(self, scratch: Path) -> None:
+        """Let new files in `scratch` stand in for what `save` would write, so that Snakemake finds the same to do."""
+        stand_ins = {path: scratch / path for path in (*self._changed, *(job.order for job in self._spoilt))}
+        for file in stand_ins.values():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch()
+            os.utime(file, (time.time() + _CLOCK_SKEW,) * 2)
+        for jobs in self.jobs.values():
+            for entry in jobs.values():
+                entry["inputs"] = [str(stand_ins.get(path, path)) for path in entry["inputs"]]
 
     @classmethod
     def load(cls) -> "Plan":
         return cls(json.loads(Path(PLAN_FILE).read_text(encoding="utf-8")))
-
-    def results(self, rules: Iterable[Any]) -> list[str]:
-        """Every file under results/ that Snakemake's `rules` declare for the planned jobs."""
-        return [
-            re.sub(r"\{dataset.*?\}", key.partition("/")[0], path)
-            for rule in rules
-            for path in rule.output
-            if path.startswith(f"{RESULTS}/")
-            for key in self._usual(rule.name)
-        ]
 
     def outputs(self, *rules: str) -> list[str]:
         """Those of the jobs of `rules`, or of all, and of every job before them.
 
         Snakemake does not remake a missing file that is no target, and a missing output here means unfinished work.
         """
-        wanted = [Job(rule, *key.split("/")).output for rule in rules or self.jobs for key in self._usual(rule)]
+        wanted = [_output(rule, key) for rule in rules or self.jobs for key in self.usual(rule)]
         return self._with_earlier(wanted)
 
     def _with_earlier(self, wanted: list[str]) -> list[str]:
-        inputs = {Job(r, *key.split("/")).output: job["inputs"] for r in self.jobs for key, job in self.jobs[r].items()}
+        inputs = {_output(r, key): job["inputs"] for r in self.jobs for key, job in self.jobs[r].items()}
         found: dict[str, None] = {}
         while wanted:
             if (path := wanted.pop()) in inputs and path not in found:
@@ -147,40 +184,7 @@ class Plan:
                 wanted += inputs[path]
         return list(found)
 
-    def _entry(self, rule: str, wildcards: Any) -> dict[str, Any]:
-        return self.jobs[rule][f"{wildcards.dataset}/{wildcards.get('job', ONLY_JOB)}"]
 
-    def inputs(self, rule: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: self._entry(rule, wildcards)["inputs"]
-
-    @staticmethod
-    def command(wildcards: Any, input: Any) -> list[str]:
-        return [sys.executable, "-m", "vidence.pipeline", input[0]]
-
-    def threads(self, rule: str) -> Callable[[Any], int]:
-        return lambda wildcards: self._entry(rule, wildcards)["threads"]
-
-    def resources(self, rule: str) -> dict[str, Callable[..., int]]:
-        """Memory and time double with each retry. Snakemake asks again once a job's inputs exist."""
-
-        def memory(wildcards: Any, input: Any, attempt: int) -> int:
-            entry = self._entry(rule, wildcards)
-            return round((entry["memory_mb"] + _MEMORY_PER_MAPPED * _mapped_mb(entry)) * 2 ** (attempt - 1))
-
-        def minutes(wildcards: Any, input: Any, attempt: int) -> int:
-            entry = self._entry(rule, wildcards)
-            estimate = entry["minutes"] + entry["minutes_per_gb"] * _mapped_mb(entry) / 1024
-            return round(estimate * 2 ** (attempt - 1))
-
-        return {"mem_mb": memory, "runtime": minutes}
-
-
-def _mapped_mb(entry: dict[str, Any]) -> float:
-    """A job's data files lie in a folder named as its output is."""
-    folders = (Path(output).with_suffix("") for output in entry["maps"])
-    return sum(file.stat().st_size for folder in folders for file in folder.glob("[!.]*")) / 2**20
-
-
-def _write_if_changed(path: str, text: str) -> None:
-    if not Path(path).exists() or Path(path).read_bytes() != text.encode():
-        write_text(path, text)
+def _output(rule: str, key: str) -> str:
+    dataset, name = key.split("/")
+    return Job(rule, dataset, name).output

@@ -11,7 +11,6 @@ from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.reading import Findings, some
 from vidence.datasets.transcripts import find_transcripts, read_transcript
 from vidence.fingerprint import digest
-from vidence.pipeline.output import read_given
 from vidence.pipeline.plan import ONLY_JOB, Job, Resources
 from vidence.pipeline.plan_subshots import Part, Planner, stamp_of
 from vidence.pipeline.plan_training import plan_bundles
@@ -81,7 +80,7 @@ def plan_chain(planner: Planner, study: Study, concepts: Sequence[str], parts: M
 
 def _sources(shard: Job) -> list[list[Any]]:
     """Further jobs keep the bundles of the keyframes, so that each reads one shard."""
-    return list(read_given(shard.order)["arguments"]["videos"])
+    return list(shard.arguments["videos"])
 
 
 def _keyframe_files(study: Study, videos: Sequence[str]) -> dict[str, list[str]]:

@@ -82,6 +82,11 @@ def plan_events(plan: Plan, study: Study) -> EventJobs:
         published=study.settings.published,
         folder=folder,
     )
+    tested = {video.id for video in study.present(TEST)}
+    if not released and any(s.video in tested and s.label in truth for s in study.collection.segments):
+        plan.add("localisation_table", name, tables=tables, path=f"{folder}/localisation.csv")
+    if "late" in config.fusion:
+        plan.add("fusion_table", name, tables=tables, path=f"{folder}/late_fusion.csv")
     drawing = {"title": study.title, "plots": study.config.plots.model_dump()}
     titles = dict(study.collection.titles)
     plan.add("event_figures", name, tables=tables, event_titles=titles, folder=f"{folder}/figures", **drawing)

@@ -7,17 +7,20 @@ from typing import Any
 
 from vidence.config.features import Words
 from vidence.config.run import Config
+from vidence.datasets.array_files import shared_arrays
 from vidence.datasets.ccv import ccv_feature_files
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Video
+from vidence.datasets.reading import Findings, file_state
 from vidence.errors import InputError
 from vidence.features.extractors import extractor_module
-from vidence.features.precomputed import SUFFIXES, find_arrays
+from vidence.features.precomputed import SUFFIXES
 from vidence.features.weights import HUB_NAMES
 from vidence.fingerprint import code_digest
+from vidence.pipeline.folders import STORED, WORK
 from vidence.pipeline.per_video import Source
-from vidence.pipeline.plan import STORED, WORK, Job, Plan, Resources, given
+from vidence.pipeline.plan import Job, Plan, Resources, given
 from vidence.pipeline.requirements import require
-from vidence.pipeline.stored_codebook import codebook_sources
+from vidence.pipeline.stored_codebook import codebook_identity
 from vidence.pipeline.study import Study, source_of
 
 _CODEBOOK_ONLY = {"words", "samples", "seed"}
@@ -38,6 +41,17 @@ class FeatureJobs:
 def released_features(study: Study) -> list[str]:
     """The video-level features that stand in for a data set's videos, if any."""
     return [_RELEASED + name for name in getattr(study.settings, "released_features", ())]
+
+
+def check_arrays(config: Config, studies: Iterable[Study]) -> list[str]:
+    """All data sets share `precomputed.folder`."""
+    if "precomputed" not in config.events.features or not config.precomputed.folder:
+        return []
+    claims, findings = [], Findings()
+    for study in (study for study in studies if "events" in study.settings.tasks and not released_features(study)):
+        with findings.gathering():
+            claims += [(study.arrays[v.id], v.path, v.content) for v in study.collection.videos if not v.missing]
+    return findings.problems + shared_arrays(claims)
 
 
 def plan_feature(plan: Plan, study: Study, name: str) -> FeatureJobs:
@@ -119,44 +133,25 @@ def plan_weights(plan: Plan, study: Study, name: str, model: str) -> Job:
 def _plan_codebook(plan: Plan, study: Study, name: str, section: Words) -> Job:
     stored = Path(STORED, study.name, f"{name}.codebook.npz")
     settings = {"name": name} | section.model_dump(exclude={"normalise", "engine"})
-    sources, holds = codebook_sources(stored, settings, study.collection.videos)
+    identity = codebook_identity(stored, settings, study.collection.videos)
+    sources = identity["sources"]
     paths = {video.id: video.path for video in study.collection.videos if video.id in sources}
     how = given(study.name, f"{name}.codebook", {"paths": paths, "engine": getattr(section, "engine", "fast")})
     resources = Resources(1000 + section.samples / 1000, 15 + sum(sources.values()) / 2**20 * 0.01, threads=4)
-    job = plan.add("codebook", study.name, name, resources, stored=stored, settings=settings, sources=sources, how=how)
-    # The stored file is no declared output, which Snakemake would delete. So deleting or replacing it is noticed here.
-    copy = Path(job.output)
-    if copy.exists() and (not holds or stored.stat().st_ctime_ns > copy.stat().st_mtime_ns):
-        copy.unlink()
-    return job
+    return plan.add("codebook", study.name, name, resources, stored=stored, identity=identity, how=how)
 
 
 def _stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
-    return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return [(str(file), *file_state(str(file))) for file in files if file.is_file()]
 
 
 def _sources(study: Study, name: str, videos: list[Video]) -> list[Source]:
-    folder = study.config.precomputed.folder
-    if name == "precomputed" and folder:
-        return _arrays_in(folder, videos)
+    if name == "precomputed" and study.config.precomputed.folder:
+        files = {video.id: str(study.arrays[video.id]) for video in videos}
+        return [(video, file, *file_state(file), True) for video, file in files.items()]
     odd = [video.path for video in videos if video.path.lower().endswith(SUFFIXES) != (name == "precomputed")]
     if odd and name == "precomputed":
         raise InputError(f"{odd[0]} is no .npy or .npz file: set `precomputed.folder` to where the arrays lie")
     if odd:
         raise InputError(f"{odd[0]} holds arrays, and `{name}` needs videos: set `events.features: [precomputed]`")
     return [source_of(video) for video in videos]
-
-
-def _arrays_in(folder: Path, videos: list[Video]) -> list[Source]:
-    """A video's arrays are named by its id, or else as its file is."""
-    sources, problems = [], []
-    for video in videos:
-        by_id = any((folder / f"{video.id}{suffix}").exists() for suffix in SUFFIXES)
-        try:
-            (stamp,) = _stamps([find_arrays(folder, video.id if by_id else Path(video.path).stem)])
-            sources.append((video.id, *stamp, True))
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError(problems)
-    return sources

@@ -8,7 +8,6 @@ from vidence.concepts.search_indexes import NAMED
 from vidence.config.concepts import Concepts
 from vidence.errors import InputError
 from vidence.features.weights import HUB_NAMES
-from vidence.pipeline.output import read_given
 from vidence.pipeline.plan import ONLY_JOB, Job, Resources
 from vidence.pipeline.plan_features import plan_weights
 from vidence.pipeline.plan_subshots import Part, Planner, concepts_of, plan_parts
@@ -43,7 +42,7 @@ def plan_named(planner: Planner, study: Study, parts: Mapping[str, Part] | None)
     weights, embedded = plan_weights(planner.plan, study, _MODEL, HUB_NAMES[_MODEL]), []
     for part in parts.values():
         for shard in part.shards:
-            order = read_given(shard.order)["arguments"]  # the same bundle, so that each job reads one shard
+            order = shard.arguments  # the same bundle, so that each job reads one shard
             resources = Resources(_MODEL_MB, 10 + _MINUTES_PER_INPUT * part.size / len(part.shards))
             inputs = {"videos": order["videos"], "given": order["given"], "shard": shard, "weights": weights}
             embedded.append(planner.plan.add("embed_keyframes", study.name, shard.name, resources, **inputs))

@@ -5,7 +5,8 @@ from vidence.datasets.learning_sets import FILES
 from vidence.errors import InputError
 from vidence.events.published import ROWS
 from vidence.fingerprint import file_digest
-from vidence.pipeline.plan import ONLY_JOB, RESULTS, Plan, Resources
+from vidence.pipeline.folders import RESULTS
+from vidence.pipeline.plan import ONLY_JOB, Plan, Resources
 
 NAME = "mil-and-proportions"
 _MIL_REPEATS = 5

@@ -1,18 +1,24 @@
-"""What happens when Snakemake reads the Snakefile: check everything, say what was found, and plan the jobs."""
+"""The start of a run: check everything, say what was found, and plan the jobs."""
 
+import atexit
 import fcntl
 import os
+import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from vidence.config.load import check_config
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED
+from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
 from vidence.errors import InputError, VidenceError
-from vidence.pipeline.plan import STORED, WORK, Plan
+from vidence.pipeline.folders import STORED, WORK
+from vidence.pipeline.plan import Plan
 from vidence.pipeline.plan_concepts import check_concepts, plan_concepts
 from vidence.pipeline.plan_events import check_only, plan_events
+from vidence.pipeline.plan_features import check_arrays
 from vidence.pipeline.plan_named import check_names, has_only_names, plan_named
 from vidence.pipeline.plan_published import plan_published_tables
 from vidence.pipeline.plan_report import plan_report
@@ -21,16 +27,32 @@ from vidence.pipeline.progress import say
 from vidence.pipeline.study import Study
 
 
-def plan_workflow(config_files: Sequence[Path], overrides: Mapping[str, Any], default_config: Path) -> Plan:
-    """A user's config replaces the default one, and is never merged into it."""
+def plan_workflow(
+    config_files: Sequence[Path], overrides: Mapping[str, Any], default_config: Path, *, runs_jobs: bool
+) -> Plan:
+    """A user's config replaces the default one, and is never merged into it.
+
+    Unless Snakemake `runs_jobs`, nothing is locked, and nothing is written outside a temporary folder.
+    """
+    scratch = None if runs_jobs else tempfile.TemporaryDirectory()
     try:
-        _lock()
+        if scratch is None:
+            _lock()
+        else:
+            atexit.register(scratch.cleanup)
         if not config_files and "datasets" not in overrides:
-            config_files = [default_config]
-            _make_demo_if_wanted(default_config)
-        return plan_run(read_studies(config_files, overrides))
+            config_files = [_with_demo(default_config, Path(scratch.name) if scratch else None)]
+        studies = read_studies(config_files, overrides)
+        plan = plan_run(studies)
+        if scratch is None:
+            save_run(studies, plan)
+        else:
+            plan.rehearse(Path(scratch.name))
+        return plan
     except (VidenceError, OSError) as error:
         say(f"Error: nothing was run.\n{error}")
+        if scratch is not None:
+            scratch.cleanup()
         os._exit(1)  # Snakemake would bury the message under a traceback, even that of a SystemExit
 
 
@@ -41,11 +63,13 @@ def read_studies(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> 
     studies = []
     for name, settings in config.datasets.items():
         try:
-            studies.append(Study(name, settings, load_collection(settings, Path(STORED, name, "split.csv")), config))
+            contents = Contents(Path(WORK, name, "contents.json"))
+            collection, split = load_collection(settings, Path(STORED, name, "split.csv"), contents)
+            studies.append(Study(name, settings, collection, config, contents, split))
         except InputError as error:
             problems += error.problems
     if len(studies) == len(config.datasets):
-        problems += config.events.conflicts() + check_only(config.events, studies)
+        problems += config.events.conflicts() + check_only(config.events, studies) + check_arrays(config, studies)
         problems += check_concepts(config.concepts, studies)
         problems += check_names(config.concepts, studies)
     if problems:
@@ -81,8 +105,15 @@ def plan_run(studies: Sequence[Study]) -> Plan:
         )
         plan_report(plan, study, provenance, events, concepts)
     plan_published_tables(plan, studies[0].config.published_tables)
-    plan.save()
     return plan
+
+
+def save_run(studies: Sequence[Study], plan: Plan) -> None:
+    for study in studies:
+        study.contents.save()
+        if study.generated_split:
+            study.generated_split.save()
+    plan.save()
 
 
 def _counts(study: Study) -> str:
@@ -114,12 +145,18 @@ def _lock() -> None:
         say("This file system has no locks: start only one run at a time in this folder.")
 
 
-def _make_demo_if_wanted(default_config: Path) -> None:
+def _with_demo(default_config: Path, scratch: Path | None) -> Path:
     """The default config points at videos that the project generates, unless it has been edited not to."""
     config, _ = check_config([default_config])
     table = default_config.resolve().parent.parent / "demo" / "videos.csv"
-    if config and not table.exists() and any(settings.path == table for settings in config.datasets.values()):
-        from vidence.demo import write_demo
+    if not config or table.exists() or all(settings.path != table for settings in config.datasets.values()):
+        return default_config
+    from vidence.demo import write_demo
 
-        say(f"Generating the synthetic demo videos in {table.parent}")
-        write_demo(table.parent)
+    if scratch:
+        (scratch / "config").mkdir()
+        default_config = Path(shutil.copy(default_config, scratch / "config"))
+    folder = default_config.resolve().parent.parent / "demo"
+    say(f"Generating the synthetic demo videos in {folder}")
+    write_demo(folder)
+    return default_config

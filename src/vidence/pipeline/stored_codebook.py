@@ -13,19 +13,52 @@ KIND, VERSION = "codebook", 1
 MAX_SOURCES = 200
 
 
-def codebook_sources(path: Path, settings: Mapping[str, Any], videos: Sequence[Video]) -> tuple[dict[str, int], bool]:
-    """The size of each video that feeds the codebook, by id, and whether the file at `path` is that codebook."""
-    test_sizes = {video.size for video in videos if video.split == TEST}
+def codebook_identity(path: Path, settings: Mapping[str, Any], videos: Sequence[Video]) -> dict[str, Any]:
+    """The metadata that the codebook is to have: that of the file at `path`, as long as it holds.
+
+    `sources` gives the size of each video that feeds it, and `contents` its fingerprint, by the id that it had then.
+    """
     if path.exists():
         try:
             stored = archive_header(path)["metadata"]
         except InputError as error:
             raise InputError(f"{error}. Delete it to train a new codebook.") from error
-        splits = {video.id: video.split for video in videos}
-        # A source that has left under its old id may have come back as a test video under a new one.
-        leaks = (splits[v] == TEST if v in splits else size in test_sizes for v, size in stored["sources"].items())
-        if stored["settings"] == settings and not any(leaks):
-            return stored["sources"], True
+        stored = {"contents": _presumed_contents(stored["sources"], videos)} | stored
+        if stored["settings"] == settings and _holds(stored["sources"], stored["contents"], videos):
+            return {key: stored[key] for key in ("settings", "sources", "contents")}
     training = [video for video in videos if video.split not in (TEST, UNLABELLED) and not video.missing]
     training.sort(key=lambda video: digest(video.id, settings["seed"]))
-    return dict(sorted((video.id, video.size) for video in training[:MAX_SOURCES])), False
+    chosen = sorted(training[:MAX_SOURCES], key=lambda video: video.id)
+    return {
+        "settings": settings,
+        "sources": {video.id: video.size for video in chosen},
+        "contents": {video.id: video.content for video in chosen},
+    }
+
+
+def _presumed_contents(sizes: Mapping[str, int], videos: Sequence[Video]) -> dict[str, str]:
+    """For a file without fingerprints, a source is the video of its id and size, or else the only one of its size."""
+    alike: dict[int, list[Video]] = {size: [] for size in sizes.values()}
+    for video in videos:
+        if video.size in alike:
+            alike[video.size].append(video)
+    matches = {name: [v for v in alike[size] if v.id == name] or alike[size] for name, size in sizes.items()}
+    return {name: found[0].content if len(found) == 1 else "" for name, found in matches.items()}
+
+
+def _holds(sizes: Mapping[str, int], contents: Mapping[str, str], videos: Sequence[Video]) -> bool:
+    """No source has become a test video, and it is still the same data set: half of them or more are in it."""
+    by_id, present = {video.id: video for video in videos}, {video.content for video in videos} - {""}
+    test = [video for video in videos if video.split == TEST]
+    test_contents, test_sizes = {video.content for video in test}, {video.size for video in test}
+
+    def leaks(name: str, content: str) -> bool:
+        namesake = by_id.get(name)
+        if namesake and (namesake.content == content or (content and content not in present)):
+            return namesake.split == TEST  # the video itself, or another encoding of it
+        return content in test_contents if content else sizes[name] in test_sizes
+
+    remaining = sum(
+        content in present or (name in by_id and by_id[name].content == content) for name, content in contents.items()
+    )
+    return 2 * remaining >= len(contents) and not any(leaks(*source) for source in contents.items())

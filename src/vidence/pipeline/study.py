@@ -5,14 +5,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from vidence.config.datasets import Dataset
 from vidence.config.run import Config
+from vidence.datasets.array_files import find_arrays
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Collection, Video
+from vidence.datasets.contents import Contents
+from vidence.datasets.reading import Findings
+from vidence.datasets.stored_split import GeneratedSplit
 from vidence.fingerprint import digest
+from vidence.pipeline.folders import RESULTS
 from vidence.pipeline.journal import SLOTS, slot_of
 from vidence.pipeline.per_video import Source
-from vidence.pipeline.plan import RESULTS, Given, given
+from vidence.pipeline.plan import Given, given
 
 VIDEOS_PER_SHARD, BYTES_PER_SHARD, MAX_SHARDS = 80, 2**28, 128
 
@@ -23,6 +29,8 @@ class Study:
     settings: Dataset
     collection: Collection
     config: Config
+    contents: Contents
+    generated_split: GeneratedSplit | None
 
     @property
     def title(self) -> str:
@@ -51,6 +59,16 @@ class Study:
         }
         return given(self.name, "videos", videos)
 
+    @cached_property
+    def arrays(self) -> dict[str, Path]:
+        """Each video's file in `precomputed.folder`, by id."""
+        files, findings = {}, Findings()
+        for video in (video for video in self.collection.videos if not video.missing):
+            with findings.gathering():
+                files[video.id] = find_arrays(str(self.config.precomputed.folder), video.path, video.id)
+        findings.raise_problems()
+        return files
+
     def bundle(self, sources: Sequence[Source]) -> dict[str, list[Source]]:
         """Videos into jobs, by name. A job holds neighbouring slots, so that it opens few of the cache's files."""
         ordered = sorted(sources, key=lambda source: (slot_of(source[2]), source[0]))
@@ -67,4 +85,4 @@ class Study:
 
 
 def source_of(video: Video) -> Source:
-    return video.id, video.path, video.size, video.modified_ns, os.access(video.path, os.R_OK)
+    return video.id, video.path, video.size, video.stamp, os.access(video.path, os.R_OK)

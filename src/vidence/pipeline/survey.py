@@ -4,6 +4,7 @@ import re
 import statistics
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from pydantic import ValidationError
 
 from vidence.config.events import Events
 from vidence.config.run import Config
+from vidence.datasets.array_files import find_arrays, shared_arrays
 from vidence.datasets.collection import TEST, UNLABELLED, Collection, Video
+from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
 from vidence.datasets.split import TooFewGroupsError, assign_folds
 from vidence.errors import InputError, VideoError
@@ -112,8 +115,8 @@ def _load(name: str, entry: dict[str, Any]) -> tuple[Collection, bool]:
     except ValidationError as error:
         raise InputError(f"{name!r}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from error
     with tempfile.TemporaryDirectory() as folder:
-        split = Path(folder, "split.csv")
-        return load_collection(settings, split), split.exists()
+        collection, split = load_collection(settings, Path(folder, "split.csv"), Contents())
+    return collection, split is not None
 
 
 def _too_rare(train: Sequence[Video], events: Sequence[str], folds: int) -> dict[str, str]:
@@ -143,14 +146,8 @@ def _median_seconds(videos: Sequence[Video], notes: list[str]) -> float:
 
 
 def _arrays_beside(home: Path, videos: Sequence[Video]) -> Path | None:
-    def has(folder: Path, video: Video) -> bool:
-        stems = video.id, Path(video.path).stem
-        return any((folder / f"{stem}{suffix}").is_file() for stem in stems for suffix in SUFFIXES)
-
     for folder in (home, *sorted(path for path in home.iterdir() if path.is_dir())):
-        try:
-            if all(has(folder, video) for video in videos):
+        with suppress(InputError, OSError):  # a video has none there, or the folder is not ours to read
+            if not shared_arrays((find_arrays(folder, v.path, v.id), v.path, v.content) for v in videos):
                 return folder
-        except OSError:  # a folder that is not ours to read
-            continue
     return None

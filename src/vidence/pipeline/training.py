@@ -14,9 +14,9 @@ from vidence.learn.instances import SHOT
 from vidence.learn.scorer import Scorer
 from vidence.learn.trainer import Trainer
 from vidence.pipeline.aligned_packs import AlignedPacks
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Journal
 from vidence.pipeline.per_video import read_records
-from vidence.pipeline.plan import CACHE
 from vidence.pipeline.progress import say
 
 _ROUNDING = 1e-6

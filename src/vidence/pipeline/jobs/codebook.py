@@ -15,15 +15,18 @@ from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_given
 from vidence.pipeline.progress import Progress, say
 from vidence.pipeline.stored_codebook import KIND, VERSION
-from vidence.storage import archive_header, load_archive, save_archive
+from vidence.storage import load_archive, note_file, save_archive
 
 
-def run(stored: str, settings: dict[str, Any], sources: dict[str, int], how: str) -> Record:
+def run(stored: str, identity: dict[str, Any], how: str) -> Record:
     """`how` is a file with the videos' paths and the engine, which may change without making the codebook stale."""
-    identity = {"settings": settings, "sources": sources}
-    if not Path(stored).exists() or archive_header(stored)["metadata"] != identity:
-        save_archive(stored, KIND, VERSION, identity, {"centres": _train(settings, **read_given(how))})
-    return output(load_archive(stored, KIND, VERSION)[1], settings={})
+    metadata, arrays = load_archive(stored, KIND, VERSION) if Path(stored).exists() else ({}, {})
+    if {"contents": identity["contents"]} | metadata != identity:  # 0.1.0 stored no contents
+        arrays = {"centres": _train(identity["settings"], **read_given(how))}
+    if metadata != identity:
+        save_archive(stored, KIND, VERSION, identity, arrays)
+    note_file(stored)
+    return output(arrays, settings={})
 
 
 def _train(settings: dict[str, Any], paths: dict[str, str], engine: str) -> np.ndarray:

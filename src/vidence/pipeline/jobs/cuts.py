@@ -3,10 +3,10 @@
 import numpy as np
 
 from vidence.fingerprint import code_digest
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output
 from vidence.pipeline.per_video import Source, process_videos
-from vidence.pipeline.plan import CACHE
 from vidence.video.shots import find_subshots
 
 

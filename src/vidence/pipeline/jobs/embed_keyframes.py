@@ -11,10 +11,10 @@ from vidence.datasets.concept_data import GivenSubshot
 from vidence.features.encoders import Encoder
 from vidence.fingerprint import code_digest, digest
 from vidence.pipeline.described import describe_videos
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_output
 from vidence.pipeline.per_video import Source, read_entries, read_records
-from vidence.pipeline.plan import CACHE
 from vidence.video.frames import frames_at
 
 

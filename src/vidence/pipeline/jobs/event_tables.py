@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from vidence.datasets.sheets import write_table
-from vidence.events.localisation import MEASURES
 from vidence.metrics.ranking import average_precision
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_given, read_output
@@ -16,7 +15,6 @@ from vidence.report.tables import PUBLISHED, format_table, wide_table
 
 _NAMES = ("features", "method", "event")
 _CHOICE = ("C", "Cp", "pooling", "cv_ap")
-_MEMBER = ("feature", "its_method", "C", "Cp", "pooling", "weight")
 _TEST = ("ap", "test_positives", "unscored_positives", "ap_of_scored")
 
 
@@ -52,20 +50,6 @@ def run(
         for method, cause in selection["skipped"].items()
     ]
     write("skipped.csv", (*_NAMES, "cause"), left_out)
-    located = [detector | detector["localisation"] for detector in detectors if detector["localisation"]]
-    Path(folder, "localisation.csv").unlink(missing_ok=True)
-    if located:
-        write("localisation.csv", (*_NAMES, *MEASURES), located)
-    members = [
-        {name: detector[name] for name in _NAMES}
-        | dict(zip(_MEMBER, (*r["features"], r["method"], *r["cell"], r["pooling"], r["weight"]), strict=True))
-        for detector in detectors
-        for r in detector["recipes"]
-        if "weight" in r
-    ]
-    Path(folder, "late_fusion.csv").unlink(missing_ok=True)
-    if members:
-        write("late_fusion.csv", ("method", "event", *_MEMBER), members)
     rows = ([video, *(column.get(video) for column in score_columns.values())] for video in truth)
     write_table(Path(folder, "test_scores.csv"), ("video", *score_columns), rows)
 

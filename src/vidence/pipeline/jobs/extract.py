@@ -6,10 +6,10 @@ from typing import Any
 from vidence.features.extractors import Extractor, open_extractor
 from vidence.features.rows import describe_rows, stack_rows
 from vidence.fingerprint import array_digest, digest
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_output
 from vidence.pipeline.per_video import Source, process_videos
-from vidence.pipeline.plan import CACHE
 
 
 def run(videos: list[Source], settings: dict[str, Any], prepared: str | None, code: str) -> Record:

@@ -5,9 +5,10 @@ from pathlib import Path
 from vidence.datasets.ccv import read_ccv_features
 from vidence.errors import InputError
 from vidence.features.rows import Row, describe_rows, stack_rows
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import SLOTS, Journal, Record
 from vidence.pipeline.output import output
-from vidence.pipeline.plan import CACHE
+from vidence.storage import note_file
 
 
 def run(folder: str, name: str, videos: list[str], stamps: list) -> Record:
@@ -23,4 +24,6 @@ def run(folder: str, name: str, videos: list[str], stamps: list) -> Record:
             if journal.get(facts["content"]) is None:
                 journal.put(facts["content"], facts, rows)
             entries[video] = facts | {"key": facts["content"], "digest": facts["content"]}
+    for file in journal.files_of(entry["key"] for entry in entries.values()):
+        note_file(file)
     return output(cache=cache, slots=[0, SLOTS - 1], videos=entries)

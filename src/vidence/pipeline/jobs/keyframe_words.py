@@ -6,10 +6,10 @@ from vidence.concepts.pictures import keyframe_descriptors, word_grids
 from vidence.features.codebook import Codebook
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.pipeline.described import describe_videos
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import read_output
 from vidence.pipeline.per_video import Source, read_entries, read_records
-from vidence.pipeline.plan import CACHE
 
 
 def run(videos: list[Source], files: dict[str, list[str]], shard: str, lexicons: str) -> Record:

@@ -6,10 +6,10 @@ from pathlib import Path
 from vidence.concepts.keyframes import detected_subshots, given_subshots
 from vidence.datasets.concept_data import GivenSubshot
 from vidence.fingerprint import code_digest, digest, file_digest
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output
 from vidence.pipeline.per_video import Source, process_videos
-from vidence.pipeline.plan import CACHE
 from vidence.video.shots import THRESHOLD
 from vidence.video.source import Coverage
 

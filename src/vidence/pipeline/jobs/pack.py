@@ -13,7 +13,7 @@ from vidence.features.vectors import fit_scaler, frame_vectors, moments
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_output
-from vidence.pipeline.packs import FEATURE_PREFIX, TYPES, Pack
+from vidence.pipeline.packs import FEATURE_PREFIX, TYPES, Pack, checksum_of
 from vidence.pipeline.per_video import Entry, check_failures, read_entries, read_records
 from vidence.storage import atomic_path
 
@@ -53,6 +53,7 @@ def run(
         videos=list(entries),
         feature=feature.description(),
         files={part: str(file) for part, file in files.items()},
+        checksums={part: checksum_of(file) for part, file in files.items()},
     )
 
 

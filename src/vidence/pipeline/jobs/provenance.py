@@ -35,6 +35,7 @@ def run(config: dict[str, Any], videos: str, shards: list[str], stored: str, fol
             if entry.get("problem") and row["status"] != "skipped":
                 row |= {"status": "partial" if "key" in entry else "skipped", "cause": entry["problem"]}
     twins = _mark_twins(rows)
+    _mark_conflicts(rows, {video: about["labels"] for video, about in listed.items()})
     header = ("video", "split", "status", "cause", "digest")
     write_table(Path(folder, "videos.csv"), header, ((video, *row.values()) for video, row in rows.items()))
 
@@ -48,7 +49,7 @@ def run(config: dict[str, Any], videos: str, shards: list[str], stored: str, fol
         "config": config,
         "videos": counts | {"test videos identical to a training video": twins},
         "input_digest": digest([(v, row["digest"], row["split"], listed[v]["labels"]) for v, row in rows.items()]),
-        "stored_inputs": {str(path): file_digest(path) for path in sorted(Path(stored).glob("[!.]*"))},
+        "stored_inputs": {str(path): file_digest(path) for path in sorted(Path(stored).glob("[!.]*.*"))},
         "encoders": encoders,
         "source_digest": digest([file_digest(path) for path in sorted(package.rglob("*.py"))]),
         "versions": {"python": platform.python_version(), "machine": platform.machine(), **_versions()},
@@ -64,9 +65,22 @@ def _mark_twins(rows: dict[str, dict[str, str]]) -> int:
             trained_on[row["digest"]].append(video)
     twins = [row for row in rows.values() if row["split"] == TEST and row["digest"] in trained_on]
     for row in twins:
-        cause = f"identical to the training video {trained_on[row['digest']][0]}"
-        row["cause"] = f"{row['cause']}; {cause}" if row["cause"] else cause
+        _add_cause(row, f"identical to the training video {trained_on[row['digest']][0]}")
     return len(twins)
+
+
+def _mark_conflicts(rows: dict[str, dict[str, str]], labels: dict[str, list[str]]) -> None:
+    labelled = {video: row for video, row in rows.items() if row["digest"] and row["split"] != UNLABELLED}
+    first_with: dict[str, dict[tuple, str]] = defaultdict(dict)
+    for video, row in labelled.items():
+        first_with[row["digest"]].setdefault(tuple(labels[video]), video)
+    for video, row in labelled.items():
+        if others := [other for other in first_with[row["digest"]].values() if labels[other] != labels[video]]:
+            _add_cause(row, f"identical to {others[0]}, which has other labels")
+
+
+def _add_cause(row: dict[str, str], cause: str) -> None:
+    row["cause"] = f"{row['cause']}; {cause}" if row["cause"] else cause
 
 
 def _versions() -> dict[str, str]:

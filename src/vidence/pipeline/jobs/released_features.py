@@ -8,10 +8,10 @@ from vidence.datasets.columbia374_rows import read_rows
 from vidence.datasets.concept_data import DIMENSIONS, shot_of
 from vidence.errors import VideoError
 from vidence.fingerprint import code_digest, file_digest
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output
 from vidence.pipeline.per_video import Source, process_videos
-from vidence.pipeline.plan import CACHE
 
 
 def run(videos: list[Source], files: dict[str, dict[str, str]], given: dict[str, list], stamp: str) -> Record:

@@ -3,9 +3,9 @@
 from vidence.concepts.pictures import frame_features
 from vidence.fingerprint import code_digest
 from vidence.pipeline.described import describe_videos
+from vidence.pipeline.folders import CACHE
 from vidence.pipeline.journal import Record
 from vidence.pipeline.per_video import Source, read_records
-from vidence.pipeline.plan import CACHE
 
 
 def run(videos: list[Source], shard: str) -> Record:
