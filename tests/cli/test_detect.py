@@ -31,6 +31,14 @@ def test_a_bad_video_is_listed_and_fails_the_command_after_the_rest_is_written(c
     assert out == "" and "gone.npy: no such file; skipped" in err and "2 videos scanned, 1 with a yes" in err
 
 
+def test_the_files_that_are_passed_over_in_a_folder_are_named(folder, capsys):
+    for name in [*(f"{number}.jpg" for number in range(30)), "recorder.dav", "x/clip.mp4"]:
+        (folder / "in" / name).touch()
+    assert detect("in", "--quiet") == 0
+    err = capsys.readouterr().err
+    assert "'in/recorder.dav'" in err and "'in/x/clip.mp4'" in err and "and 20 more" in err and ".npy" not in err
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

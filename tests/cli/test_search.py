@@ -1,15 +1,19 @@
+import base64
 import csv
 import io
 import json
 import subprocess
 import sys
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 from support.clips import RATE, write_clip
 from support.pages import chromium, opened
+from support.recordings import add_picture, add_sound, record
 from support.search import index_of
 
 from vidence.cli import main
@@ -61,6 +65,20 @@ def test_the_page_holds_its_pictures_and_no_markup_of_the_users(project, tmp_pat
     assert "<script" not in page
     assert "<i>" not in page
     assert 'href="./%3Cb%3E%22%231.mp4#t=1.000"' in page
+
+
+def test_the_page_shows_and_links_a_shot_as_a_player_does(project, tmp_path):
+    def anamorphic(container):
+        packets = add_picture(container, 3, start=2)
+        container.streams.video[0].codec_context.sample_aspect_ratio = Fraction(2)
+        return packets
+
+    record(next(tmp_path.glob("*.mp4")), anamorphic, partial(add_sound, seconds=5, codec="alac"))
+    assert main(["search", "boat", "-n", "1", "-o", "found.html"]) == 0
+    page = (tmp_path / "found.html").read_text(encoding="utf-8")
+    assert '.mp4#t=3.000"' in page
+    picture = base64.b64decode(page.partition("data:image/webp;base64,")[2].partition('"')[0])
+    assert cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR).shape == (48, 128, 3)
 
 
 @pytest.mark.slow

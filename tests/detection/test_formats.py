@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -24,6 +25,12 @@ def test_subtitles_are_in_time_order_and_a_label_cannot_add_markup_or_cues():
     assert vtt_text(RESULTS[0]) == (
         f"WEBVTT\n\n00:00:01.000 --> 00:00:02.250\n{text}\n\n01:01:01.500 --> 01:01:10.000\n{text}\n"
     )
+
+
+def test_subtitles_are_on_the_players_clock_and_the_table_holds_the_note():
+    result = replace(RESULTS[0], note="a rate is assumed", picture_start=3.0)
+    assert "00:00:04.000 --> 00:00:05.250" in vtt_text(result)
+    assert "(1:06:40.0; a rate is assumed)" in table_text(result, "event", everything=False)
 
 
 def test_the_table_shows_each_yes_or_else_the_likeliest_no_and_no_control_characters():
@@ -54,5 +61,12 @@ def test_json_is_one_array_of_the_python_results():
         "peak_time": 2,
         "evidence": None,
     }
-    assert second == {"video": "b.mp4", "findings": [], "duration": None, "problem": "the file is empty"}
+    assert second == {
+        "video": "b.mp4",
+        "findings": [],
+        "duration": None,
+        "problem": "the file is empty",
+        "note": "",
+        "picture_start": 0,
+    }
     assert json.loads("".join(json_text([]))) == []

@@ -12,22 +12,23 @@ import os
 import shutil
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from vidence.cli.output import write_csv, write_parts
-from vidence.datasets.reading import VIDEO_SUFFIXES, some
+from vidence.cli.output import add_force, chosen_format, write_csv, write_parts
+from vidence.datasets.reading import some
 from vidence.detection.formats import clock, csv_header, csv_rows, json_text, printable, table_text, vtt_text
 from vidence.detection.results import VideoResult
 from vidence.detection.scanner import MAX_DEFAULT_WORKERS, Scanner
 from vidence.errors import InputError
-from vidence.features.precomputed import SUFFIXES
+from vidence.report.overwriting import check_outputs
 from vidence.storage import write_text
 
 _FORMATS = {".txt": "table", ".csv": "csv", ".json": "json", ".vtt": "vtt"}
-_SCANNER_OPTIONS = ("only", "threshold", "evidence", "arrays", "encoder", "workers")
+_SCANNER_OPTIONS = ("only", "threshold", "evidence", "arrays", "encoder", "workers", "force")
 SECONDS_BETWEEN_LOG_LINES = 10
+NAMES_PER_SUFFIX = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,17 +45,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoder", type=Path, metavar="FOLDER", help="a copy of the pretrained weights that the model uses")
     add("--workers", type=int, metavar="N", help=f"videos at a time (default: the cores, up to {MAX_DEFAULT_WORKERS})")
     add("-q", "--quiet", action="store_true", help="show no progress")
+    add_force(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    kind = _format(options)
+    kind = chosen_format(options, _FORMATS)
     settings = {name: getattr(options, name) for name in _SCANNER_OPTIONS}
     status = _Status(options.quiet)
     with Scanner(options.model, **settings) as scanner:
-        videos = scanner.find(options.videos)
+        videos, others = scanner.sort_out(options.videos)
+        in_a_folder = kind == "vtt" and (len(videos) > 1 or _is_folder(options.output))
+        files = _subtitle_files(videos, options.output) if in_a_folder else {}
+        outputs = files.values() if in_a_folder else filter(None, [options.output])
+        check_outputs(outputs, force=options.force, inputs=[options.model, *videos])
         results = status.follow(scanner.scan(videos, status.show))
-        if kind == "vtt" and (len(videos) > 1 or _is_folder(options.output)):
-            files = _subtitle_files(videos, options.output)
+        _name_passed_over(others)
+        if in_a_folder:
+            options.output.mkdir(parents=True, exist_ok=True)
             for result in results:
                 if result.findings:
                     write_text(files[result.video], vtt_text(result))
@@ -74,22 +81,13 @@ def _is_folder(output: Path | None) -> bool:
     return output is not None and (output.is_dir() or not output.suffix)
 
 
-def _format(options: argparse.Namespace) -> str:
-    """Also checks the output, so that hours of work do not end in a file that cannot or must not be written."""
-    output: Path | None = options.output
-    if output is None:
-        return str(options.format or "table")
-    kind = options.format or _FORMATS.get(output.suffix.lower())
-    if kind is None:
-        raise InputError(f"{output}: give --format, or a name that ends in {', '.join(_FORMATS)}")
-    if output.exists():
-        is_footage = output.suffix.lower() in SUFFIXES or output.suffix[1:].lower() in VIDEO_SUFFIXES
-        inputs = [path for path in (options.model, *map(Path, options.videos)) if path.is_file()]
-        if output.is_file() and (is_footage or any(map(output.samefile, inputs))):
-            raise InputError(f"{output}: a model or a video, which --output would overwrite")
-        if not (output.is_file() or (output.is_dir() and kind == "vtt")):
-            raise InputError(f"{output}: not a regular file. Leave out --output to write to the standard output.")
-    return str(kind)
+def _name_passed_over(files: Iterable[str]) -> None:
+    """A line for each suffix, so that a thousand pictures cannot hide one recording."""
+    by_suffix = defaultdict(list)
+    for file in files:
+        by_suffix[Path(file).suffix.lower()].append(file)
+    for names in by_suffix.values():
+        print(printable(f"Passed over, and scanned only if named: {some(names, NAMES_PER_SUFFIX)}"), file=sys.stderr)
 
 
 def _subtitle_files(videos: Sequence[str], folder: Path | None) -> dict[str, Path]:
@@ -99,7 +97,6 @@ def _subtitle_files(videos: Sequence[str], folder: Path | None) -> dict[str, Pat
     paths = {video: Path(os.path.normpath(Path(video).absolute())) for video in videos}
     root = os.path.commonpath([path.parent for path in paths.values()])
     uses = Counter(path.with_suffix("") for path in set(paths.values()))
-    folder.mkdir(parents=True, exist_ok=True)
     return {
         video: folder / f"{(path.with_suffix('') if uses[path.with_suffix('')] == 1 else path).relative_to(root)}.vtt"
         for video, path in paths.items()
@@ -139,6 +136,8 @@ class _Status:
                 if result.problem:
                     skipped = "" if result.findings else "; skipped"
                     print(printable(f"{result.video}: {result.problem}{skipped}"), file=sys.stderr)
+                if result.note:
+                    print(printable(f"{result.video}: note: {result.note}"), file=sys.stderr)
                 if not result.findings:
                     self._failed.append(result.video)
                 self._done += 1

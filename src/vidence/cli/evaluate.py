@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from vidence.cli.output import add_force
 from vidence.datasets.med_trials import read_detections, read_reference, read_thresholds, read_trial_index
 from vidence.datasets.reading import Findings, some
 from vidence.datasets.runs import QRELS_TOPIC_OFFSET, Qrels, Run, ranked_items, read_qrels, read_trec_run, read_xml_runs
@@ -33,6 +34,7 @@ from vidence.metrics.ranking import (
     inferred_average_precision,
     mean_average_precision,
 )
+from vidence.report.overwriting import check_outputs
 
 Scores = list[dict[str, Any]]
 """The rows of the result. Whole numbers are counts, which the last row adds up, and floats are measures."""
@@ -54,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--thresholds", type=Path, metavar="CSV", help="MED thresholds (default: beside the detections)"
     )
     parser.add_argument("--output", type=Path, metavar="CSV", help="also write the table here, with every digit")
+    add_force(parser)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -62,9 +65,11 @@ def run(options: argparse.Namespace) -> int:
         raise InputError("--level is for graded qrels, but MED's Ref table has only y and n")
     if not is_med and (options.trials or options.thresholds):
         raise InputError(f"--trials and --thresholds are for MED, but {options.qrels} is not a Ref .csv")
-    inputs = filter(None, (options.run_file, options.qrels, options.trials, options.thresholds))
-    if options.output and options.output.resolve() in [path.resolve() for path in inputs]:
-        raise InputError(f"--output {options.output} would overwrite an input")
+    if is_med:
+        options.trials = options.trials or _beside(options.qrels, "Ref.csv", "TrialIndex.csv")
+        options.thresholds = options.thresholds or _beside(options.run_file, "detection.csv", "threshold.csv")
+    inputs = options.run_file, options.qrels, options.trials, options.thresholds
+    check_outputs(filter(None, [options.output]), force=options.force, inputs=inputs)
     findings = Findings()
     rows = _score_med(options, findings) if is_med else _score_trec(options, findings)
     for note in findings.notes:
@@ -126,8 +131,7 @@ def _trec_rows(scores: Run, qrels: Qrels, depth: int | None, level: int) -> Scor
 
 
 def _score_med(options: argparse.Namespace, findings: Findings) -> Scores:
-    index_file = options.trials or _beside(options.qrels, "Ref.csv", "TrialIndex.csv")
-    threshold_file = options.thresholds or _beside(options.run_file, "detection.csv", "threshold.csv")
+    index_file, threshold_file = options.trials, options.thresholds
     index = read_trial_index(index_file) if index_file else None
     with findings.gathering():
         detections = read_detections(options.run_file, index)

@@ -1,13 +1,26 @@
 """A command's answer, written whole to a file, or else to the standard output."""
 
+import argparse
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from vidence.datasets.sheets import write_table
+from vidence.errors import InputError
 from vidence.storage import atomic_path
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="also replace files that Vidence did not write")
+
+
+def chosen_format(options: argparse.Namespace, by_suffix: Mapping[str, str]) -> str:
+    kind = options.format or ("table" if options.output is None else by_suffix.get(options.output.suffix.lower()))
+    if kind is None:
+        raise InputError(f"{options.output}: give --format, or a name that ends in {', '.join(by_suffix)}")
+    return str(kind)
 
 
 def write_parts(output: Path | None, parts: Iterable[str]) -> None:

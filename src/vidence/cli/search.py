@@ -14,10 +14,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from vidence.cli.output import write_csv, write_parts
+from vidence.cli.output import add_force, chosen_format, write_csv, write_parts
 from vidence.concepts.search import TOP, Hit, Searcher, SearchResult
 from vidence.detection.formats import clock, printable
 from vidence.errors import InputError
+from vidence.report.overwriting import check_outputs
 from vidence.report.tables import format_table
 
 MAX_PICTURES = 1000
@@ -37,15 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help="write here; an .html page holds its thumbnails")
     add("--thumbnails", type=Path, metavar="FOLDER", help="save each shot's keyframe here")
     add("--list", action="store_true", help="list the concepts that can be searched for")
+    add_force(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    kind = _format(options)
+    kind = chosen_format(options, _FORMATS)
+    if kind == "html" and options.output is None:
+        raise InputError("a page needs a file: give --output found.html")
     if bool(options.words) == options.list:
         raise InputError('give either a query, as in vidence search "boats on water", or --list')
     searcher = Searcher(options.index, synonyms=options.synonyms, split=options.split)
-    if options.list:
-        write_parts(options.output, (printable(concept) + "\n" for concept in searcher.concepts))
+    listing = "".join(printable(concept) + "\n" for concept in searcher.concepts) if options.list else None
+    check_outputs(filter(None, [options.output]), force=options.force, inputs=[options.synonyms], content=listing)
+    if listing is not None:
+        write_parts(options.output, [listing])
         return 0
     result = searcher.search(printable(" ".join(options.words)), top=options.top, rerank=options.rerank)
     if len(result.hits) > MAX_PICTURES and (options.thumbnails or kind == "html"):
@@ -55,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
     if options.thumbnails:
         from vidence.report.search_thumbnails import with_thumbnails  # the decoder is slow to import
 
-        result = with_thumbnails(result, options.thumbnails)
+        result = with_thumbnails(result, options.thumbnails, options.force)
         if without := sum(hit.thumbnail is None for hit in result.hits):
             print(f"No thumbnail for {without:,} of the shots: their videos cannot be read.", file=sys.stderr)
 
@@ -73,25 +79,6 @@ def run(options: argparse.Namespace) -> int:
         table = format_table(("rank", "score", "video", "when", "concepts"), lines)
         write_parts(options.output, [table, "\n"] if lines else [])
     return int(not result.hits)
-
-
-def _format(options: argparse.Namespace) -> str:
-    output: Path | None = options.output
-    if output is None:
-        if options.format == "html":
-            raise InputError("a page needs a file: give --output found.html")
-        return str(options.format or "table")
-    kind = options.format or _FORMATS.get(output.suffix.lower())
-    if kind is None:
-        raise InputError(f"{output}: give --format, or a name that ends in {', '.join(_FORMATS)}")
-    if output.exists():
-        if not output.is_file():
-            raise InputError(f"{output}: not a regular file. Leave out --output to write to the standard output.")
-        if options.synonyms and options.synonyms.exists() and output.samefile(options.synonyms):
-            raise InputError(f"{output}: the table of synonyms, which --output would overwrite")
-        if output.suffix.lower() not in _FORMATS:
-            raise InputError(f"{output}: exists, and may not be an earlier result. Delete it, or choose another name.")
-    return str(kind)
 
 
 def _notes(result: SearchResult, concepts: Sequence[str]) -> Iterator[str]:

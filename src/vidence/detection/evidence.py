@@ -1,14 +1,13 @@
 """The best frame of each interval, as a picture file."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
+from vidence.detection.evidence_files import evidence_file
 from vidence.detection.results import Finding
-from vidence.fingerprint import digest
 from vidence.storage import atomic_path
 from vidence.video.frames import frames_at
 
@@ -16,16 +15,15 @@ INTERVALS_SHOWN = 5
 
 
 def with_evidence(findings: Sequence[Finding], video: str, folder: Path) -> list[Finding]:
-    """Write the very frames that were scored, at full size, for the best intervals of each yes."""
-    folder /= f"{_plain(Path(video).stem)}-{digest(video)[:6]}"  # videos of different folders may share a name
+    """Write the very frames that were scored, as a player shows them, for the best intervals of each yes."""
     files = {
-        (moment.peak_time, finding.label): folder / f"{number}-{_plain(finding.label)}-{moment.peak_time:.3f}s.jpg"
+        (moment.peak_time, finding.label): evidence_file(folder, video, number, finding.label, moment.peak_time)
         for number, finding in enumerate(findings, 1)  # labels may differ only in letters that a file name loses
         if finding.decision
         for moment in finding.intervals[:INTERVALS_SHOWN]
     }
     in_order = sorted(files)
-    for key, frame in zip(in_order, frames_at(video, [time for time, _ in in_order]), strict=True):
+    for key, frame in zip(in_order, frames_at(video, [time for time, _ in in_order], as_shown=True), strict=True):
         with atomic_path(files[key]) as path:
             path.write_bytes(cv2.imencode(".jpg", frame.image[..., ::-1])[1].tobytes())
     names = {key: str(file) for key, file in files.items()}
@@ -33,7 +31,3 @@ def with_evidence(findings: Sequence[Finding], video: str, folder: Path) -> list
         replace(f, intervals=tuple(replace(m, evidence=names.get((m.peak_time, f.label))) for m in f.intervals))
         for f in findings
     ]
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"\W+", "_", text)[:40]

@@ -37,8 +37,8 @@ def table_text(result: VideoResult, subject: str, everything: bool) -> str:
     shown = ranked if everything else result.found or ranked[:1]
     rows = [(f.label, f.probability, _yes_or_no(f), _when(f)) for f in shown]
     table = format_table((subject, "probability", "decision", "when"), rows).replace("\n", "\n  ")
-    problem = f"; {result.problem}" if result.problem else ""
-    return f"{name} ({clock(result.duration)}{problem})\n  {table}\n"
+    about = "; ".join(filter(None, (clock(result.duration), result.problem, result.note)))
+    return f"{name} ({about})\n  {table}\n"
 
 
 def _yes_or_no(finding: Finding) -> str:
@@ -79,8 +79,9 @@ def json_text(results: Iterable[VideoResult]) -> Iterator[str]:
 
 
 def vtt_text(result: VideoResult) -> str:
-    """Subtitles: a cue for each interval of each yes."""
-    cues = sorted((m.start, m.end, f.label, f.probability) for f in result.found for m in f.intervals)
+    """Subtitles: a cue for each interval of each yes, on the player's clock."""
+    late = result.picture_start
+    cues = sorted((late + m.start, late + m.end, f.label, f.probability) for f in result.found for m in f.intervals)
     return "WEBVTT\n" + "".join(
         f"\n{_stamp(round(start * 1000))} --> {_stamp(max(round(end * 1000), round(start * 1000) + 1))}\n"
         f"{html.escape(printable(label), quote=False)} ({probability:.0%})\n"

@@ -37,6 +37,10 @@ class VideoResult:
     duration: float | None = None
     problem: str = ""
     """Why it could not be read or, where there are findings, what part of it was damaged."""
+    note: str = ""
+    """What had to be assumed or chosen to read it, such as a frame rate."""
+    picture_start: float = 0.0
+    """When a player shows the first frame, from which all other times count. Later than 0 if the sound starts first."""
 
     @property
     def found(self) -> list[Finding]:

@@ -10,15 +10,18 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 from typing import Any, Self
 
-from vidence.datasets.reading import Findings, video_files
+from vidence.datasets.reading import Findings, some, video_files
+from vidence.detection.evidence_files import files_at_risk
 from vidence.detection.request import Loaded, Request
 from vidence.detection.results import VideoResult
 from vidence.errors import InputError, VidenceError
 from vidence.features.precomputed import SUFFIXES
+from vidence.report.overwriting import check_outputs
 from vidence.storage import archive_header
 
 AnyPath = str | os.PathLike[str]
@@ -77,7 +80,8 @@ class Scanner:
 
     `only` names the labels to report. `threshold` is a probability that replaces the model's own thresholds.
     `evidence` is a folder for the best frames. `arrays` is the folder of the videos' precomputed features.
-    `encoder` is a folder with a copy of the pretrained weights that the model was trained on.
+    `encoder` is a folder with a copy of the pretrained weights that the model was trained on. `force` lets
+    evidence replace files that Vidence did not write.
     """
 
     def __init__(
@@ -90,6 +94,7 @@ class Scanner:
         arrays: AnyPath | None = None,
         encoder: AnyPath | None = None,
         workers: int | None = None,
+        force: bool = False,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"the threshold is a probability, from 0 to 1, not {threshold}")
@@ -98,7 +103,7 @@ class Scanner:
         if Path(model).is_dir():
             raise InputError(f"{model}: a folder. Give a model, such as results/<dataset>/events/model.")
         archive_header(Path(model))  # refuses most wrong files before any process starts
-        here = Path.cwd()
+        here, self._force = Path.cwd(), force
         self._request = Request(
             str(here / model),
             (only,) if isinstance(only, str) else tuple(only),
@@ -120,7 +125,12 @@ class Scanner:
 
     def find(self, videos: AnyPath | Iterable[AnyPath]) -> list[str]:
         """The files among `videos`, and the videos below its folders, each once."""
+        return self.sort_out(videos)[0]
+
+    def sort_out(self, videos: AnyPath | Iterable[AnyPath]) -> tuple[list[str], list[str]]:
+        """What `find` gives, and the files below the folders that it passes over."""
         paths: list[str] = []
+        passed_over: list[str] = []
         findings = Findings()
         for video in [videos] if isinstance(videos, str | os.PathLike) else videos:
             given = os.fspath(video)
@@ -129,19 +139,26 @@ class Scanner:
                 continue
             inside, others = video_files(Path(given), findings)
             if self._loaded.reads_arrays:
-                inside = [name for name in others if name.lower().endswith(SUFFIXES)]
+                files = sorted(inside + others)
+                inside = [name for name in files if name.lower().endswith(SUFFIXES)]
+                others = [name for name in files if not name.lower().endswith(SUFFIXES)]
             if not inside:
                 wanted = ".npy or .npz files, which this model reads" if self._loaded.reads_arrays else "videos"
-                findings.problems.append(f"{given}: holds no {wanted}")
+                findings.problems.append(f"{given}: holds no {wanted}" + (f", only {some(others)}" if others else ""))
             paths += [str(Path(given, name)) for name in inside]
+            passed_over += [str(Path(given, name)) for name in others]
         findings.raise_problems()
-        return list(dict.fromkeys(paths))
+        found = dict.fromkeys(paths)
+        return list(found), [path for path in dict.fromkeys(passed_over) if path not in found]
 
     def scan(self, videos: AnyPath | Iterable[AnyPath], watcher: Watcher | None = None) -> Iterator[VideoResult]:
         """A result for each video, in their order, as soon as it is known."""
         if self._scanning:
             raise VidenceError("this Scanner is in the middle of a scan: finish or close() that iterator first")
         paths = self.find(videos)
+        if evidence := self._request.evidence:
+            at_risk = (files_at_risk(Path(evidence), str(Path(self._request.folder, path))) for path in paths)
+            check_outputs(chain.from_iterable(at_risk), force=self._force)
         finished: dict[int, VideoResult] = {}
         reached: dict[str, float] = {}
         sent = given = 0

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -38,7 +38,7 @@ class Worker:
                 findings = with_evidence(findings, path, Path(self._request.evidence))
         except (VideoError, InputError) as error:
             return VideoResult(video, problem="; ".join(str(error).replace(f"{path}: ", "").splitlines()))
-        return VideoResult(video, tuple(findings), coverage.duration, coverage.problem)
+        return VideoResult(video, tuple(findings), **asdict(coverage))
 
     def _decided(self, finding: Finding) -> Finding:
         threshold = self._request.threshold

@@ -36,4 +36,4 @@ def run(videos: list[Source], given: dict[str, list], stamp: str, cuts: dict[str
 def _describe(path: str, cuts: dict[str, float], subshots: list[GivenSubshot], _contents: list[str]) -> Record:
     coverage = Coverage()
     arrays = given_subshots(path, subshots, coverage) if subshots else detected_subshots(path, cuts, coverage)
-    return output(arrays, subshots=len(arrays["name"]), problem=coverage.problem)
+    return output(arrays, subshots=len(arrays["name"]), problem=coverage.problem, note=coverage.note)

@@ -56,7 +56,8 @@ class Media:
         for path, wanted in by_video.items():
             wanted.sort()
             with suppress(VideoError):
-                for (_, side, number), frame in zip(wanted, frames_at(path, [w[0] for w in wanted]), strict=True):
+                frames = frames_at(path, [time for time, _, _ in wanted], as_shown=True)
+                for (_, side, number), frame in zip(wanted, frames, strict=True):
                     encoded[number] = _encoded(frame.image[..., ::-1], side)
         return encoded
 
