@@ -16,7 +16,7 @@ from benchmarks.timing import Comparison, timed
 from vidence.learn.bags import Bags, starts_of
 from vidence.learn.liblinear import LiblinearSolver
 from vidence.learn.pooling import frame_scores, pool
-from vidence.learn.trainer import Cell, Fit, Trainer
+from vidence.learn.trainer import Cell, Fit, Trainer, linear_scores
 
 VALUES = (0.01, 0.1, 1.0, 10.0, 100.0)
 GRID = [(C, Cp) for C in VALUES for Cp in VALUES]
@@ -78,7 +78,7 @@ def _timed_peer(peer: Trainer, labels: np.ndarray, cell: Cell) -> tuple[float, F
 
 
 def _average_precisions(bags: Bags, labels: np.ndarray, which: np.ndarray, fits: list[Fit]) -> list[float]:
-    scores = frame_scores(bags, np.array([fit.coef for fit in fits]), np.array([fit.intercept for fit in fits]), which)
+    scores = linear_scores(bags, fits, which)
     pooled = pool(scores, starts_of(bags.lengths[which]), "mean")
     return [average_precision_score(labels[which], column) for column in pooled.T]
 

@@ -18,7 +18,7 @@ from vidence.detection.request import Request
 from vidence.detection.worker import Worker
 from vidence.errors import InputError, VidenceError
 from vidence.events.detect import EventScanner
-from vidence.events.model import KIND, VERSION, EventModel, Track
+from vidence.events.model import KIND, VERSION, EventModel
 from vidence.features.feature import Feature
 from vidence.features.rows import Row, stack_rows
 from vidence.storage import save_archive
@@ -99,7 +99,9 @@ def test_scoring_in_stretches_equals_scoring_at_once_in_memory_that_holds_only_t
     detectors = [detector(way, "noise", coef, way) for way in ("mean", "max", "top_k")]
     model = EventModel({"noise": Feature({}, "l2", 500, {})}, detectors)
     scanner, rows = EventScanner(model, {"noise": Noise()}), stack_rows(Noise().rows(200, Coverage()))
-    whole = model.conclude({"noise": Track(model.score_rows("noise", rows, 500), rows["times"], 200)})
+    tracker = model.tracker("noise")
+    tracker.add(rows, 500)
+    whole = model.conclude({"noise": tracker.finish(200)})
     assert model.conclude({"noise": scanner.scan("noise", 200, Coverage(), lambda seconds: None)}) == whole
     tracemalloc.start()
     scanner.scan("noise", 5000, Coverage(), lambda seconds: None)

@@ -26,3 +26,9 @@ def test_standardising_equals_scikit_learns_with_a_constant_column():
     np.testing.assert_allclose(
         vectors.reshape(30, 4) * 2, StandardScaler().fit_transform(frames.astype(float)), atol=1e-5
     )
+
+
+@pytest.mark.parametrize("values", [[0.1234567, 1000.1], [-3, 200], [1, 70_000]])
+def test_sparse_rows_keep_their_values_and_columns(values):
+    rows = stack_rows([Row(0, np.array(values), np.array([3, 70_000]))])
+    assert (rows["values"].tolist(), rows["indices"].tolist()) == (values, [3, 70_000])

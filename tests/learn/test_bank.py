@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.io import loadmat
@@ -162,3 +163,13 @@ def test_mediamill_runs_and_matches_the_reference_engine(data):
         for engine in ("vidence", "reference")
     )
     assert ours == pytest.approx(reference, abs=0.005)
+
+
+def test_data_frames_are_read_by_their_column_names():
+    shots, labels = pd.DataFrame(X).add_prefix("x"), pd.DataFrame(Y, columns=["inner", "outer"])
+    bank = small_bank().fit({"mine": shots}, labels)
+    turned = {"mine": shots.iloc[:, ::-1]}
+    assert np.array_equal(bank.decision_function(turned), bank.decision_function({"mine": X}))
+    assert bank.score(turned, labels[["outer", "inner"]]) == bank.score({"mine": X}, Y)
+    with pytest.raises(InputError, match="mine: lacks the columns 'x0'"):
+        bank.decision_function({"mine": shots.rename(columns={"x0": "id"})})

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.io import loadmat
@@ -75,6 +76,67 @@ def test_inferring_labels_beats_the_video_mean_and_inherited_labels():
         video_gain, frame_gain = inferred - np.maximum(video_mean, inherited)
         assert video_gain > 0.05
         assert frame_gain > 0.2
+
+
+def manuals_bags(count):
+    random, y = np.random.default_rng(0), np.arange(count) % 3 == 0
+    bags = random.normal(size=(count, 20, 16)) / 4
+    bags[y, 5:15, 0] += 1
+    return bags, y
+
+
+@pytest.mark.parametrize("pooling", ["mean", "max", "top_k", "auto"])
+@pytest.mark.parametrize(
+    "estimator", [ProportionSVM(), MISVM(), MISVM("bag"), VideoBoWSVM(), MISVM(kernel="rbf")], ids=repr
+)
+def test_predict_is_right_with_every_pooling(estimator, pooling):
+    bags, y = manuals_bags(240)
+    model = clone(estimator).set_params(pooling=pooling).fit(bags[:40], y[:40])
+    assert model.score(bags[40:], y[40:]) > 0.9
+    assert np.array_equal(model.predict(bags), model.decision_function(bags) > 0)
+
+
+def test_only_a_pooling_that_the_method_does_not_train_for_moves_the_bags_scores():
+    bags, y = manuals_bags(40)
+    mean, highest = (ProportionSVM(pooling=pooling).fit(bags, y) for pooling in ("mean", "max"))
+    frames = np.array(mean.instance_scores(bags))
+    assert np.array_equal(highest.instance_scores(bags), frames)
+    np.testing.assert_allclose(mean.decision_function(bags), frames.mean(axis=1))
+    np.testing.assert_allclose(highest.decision_function(bags), frames.max(axis=1) - highest.threshold_)
+    assert np.array_equal(mean.set_params(pooling="max").decision_function(bags), frames.max(axis=1))
+    with pytest.raises(InputError, match="fit again"):
+        mean.predict(bags)
+
+
+def test_too_few_bags_for_folds_and_known_proportions_get_a_threshold_too():
+    bags, y = manuals_bags(240)
+    few = VideoBoWSVM(C=10, pooling="max").fit(bags[:6], y[:6])
+    known = ProportionSVM(granularities=(1,), pooling="max").fit(bags[:40], proportions=y[:40] / 2)
+    assert min(model.score(bags[40:], y[40:]) for model in (few, known)) > 0.85
+
+
+@pytest.mark.parametrize("estimator", [ProportionSVM(), MISVM(), MISVM("bag"), VideoBoWSVM()], ids=repr)
+def test_long_frames_take_no_more_work_than_a_high_cost(estimator, monkeypatch):
+    visits, descend = [], linear_solver.LinearSolver._descend
+    monkeypatch.setattr(linear_solver.LinearSolver, "_descend", lambda *a: visits.append(descend(*a)) or visits[-1])
+    bags, y = manuals_bags(240)
+    with pytest.warns(UserWarning, match="as if divided by"):
+        model = clone(estimator).fit(1e4 * bags[:40], y[:40])
+    assert sum(visits) < 10**6
+    assert average_precision_score(y[40:], model.decision_function(1e4 * bags[40:])) > 0.98
+
+
+@each_estimator
+def test_data_frames_are_read_by_their_column_names(estimator):
+    bags, y = event_bags()
+    tables = [pd.DataFrame(bag).add_prefix("x") for bag in bags]
+    turned = [table.iloc[:, ::-1] for table in tables]
+    expected = clone(estimator).fit(bags, y).decision_function(bags)
+    model = clone(estimator).fit(tables[:5] + turned[5:], y)
+    for given in (turned, bags, [pd.DataFrame(bag) for bag in bags]):
+        assert np.array_equal(model.decision_function(given), expected)
+    with pytest.raises(InputError, match="bag 0: lacks the columns 'x3'\nbag 0: has the unexpected columns 'y'"):
+        model.predict([tables[0].rename(columns={"x3": "y"})])
 
 
 def test_auto_pooling_finds_a_short_event():

@@ -47,4 +47,5 @@ def test_witnesses():
     instances, positive = instances_of([3, 2, 3], (1,)), np.array([True, False, True])
     start, scores = np.array([1, 1, 1, -1, -1, 1, 1, 1], np.int8), np.array([-3, -1, -1, 5, 5, 0.5, -2, 2])
     assert WitnessStep(instances, positive, start, False).relabel(scores).tolist() == [-1, 1, -1, -1, -1, 1, -1, 1]
-    assert WitnessStep(instances, positive, start, True).relabel(scores).tolist() == [0, 1, 0, -1, -1, 0, 0, 1]
+    # In MI-SVM a bag's last instance is its mean, which is no witness even where it scores highest.
+    assert WitnessStep(instances, positive, start, True).relabel(scores).tolist() == [0, 1, 0, -1, -1, 1, 0, 0]

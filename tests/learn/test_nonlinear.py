@@ -99,6 +99,17 @@ def test_kernels_and_maps_find_what_no_line_can(linear, option):
     assert baseline < 0.8
 
 
+def test_a_kernel_mi_svm_ends_on_frames_and_not_on_the_means_that_start_it():
+    random, y = np.random.default_rng(0), np.arange(260) % 2
+    bags = random.normal(size=(260, 6, 10))
+    bags[y > 0, 0] = 1.5 + random.normal(size=(130, 10)) / 2
+    model = MISVM("bag", 10, kernel="rbf").fit(bags[:60], y[:60])
+    support, frames = model.scorer_.expansion[1].values.reshape(-1, 10), bags.reshape(-1, 10).astype(np.float32)
+    assert {tuple(vector) for vector in support} <= {tuple(frame) for frame in frames}
+    assert model.score(bags[60:], y[60:]) > 0.9
+    assert model.positive_share_ == pytest.approx(1 / 6)
+
+
 def test_shots_beat_fixed_windows_where_frames_are_noisy_and_events_end_at_cuts():
     random = np.random.default_rng(0)
     y, first = np.arange(80) % 2, random.integers(1, 15, 80)

@@ -101,3 +101,8 @@ def test_bags_laid_out_wrongly_are_refused(values, indices, message):
         window_instances(bags, (1,))
     with pytest.raises(InputError, match=message):
         frame_scores(bags, np.ones((1, 2)), np.zeros(1))
+
+
+def test_more_columns_than_an_index_can_hold_are_refused():
+    with pytest.raises(InputError, match="up to 4,294,967,296 dimensions"):
+        Bags.from_list([sparse.csr_array(([1.0], ([0], [2**32 + 5])), (1, 2**33))])

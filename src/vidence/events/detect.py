@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
-import numpy as np
-
-from vidence.events.model import EventModel, Track
+from vidence.events.model import EventModel
+from vidence.events.tracks import Track
 from vidence.features.extractors import Extractor
 from vidence.features.rows import Row, stack_rows
 from vidence.video.source import Coverage
@@ -14,7 +13,7 @@ FRAMES_AT_ONCE = 64
 
 
 class EventScanner:
-    """Holds FRAMES_AT_ONCE frames' features at a time, and of the earlier frames only their scores."""
+    """Holds FRAMES_AT_ONCE frames' features at a time, and of the earlier frames only their scores and their sum."""
 
     def __init__(self, model: EventModel, extractors: Mapping[str, Extractor]) -> None:
         self._model, self._extractors = model, extractors
@@ -28,9 +27,7 @@ class EventScanner:
                 reached(row.time)
                 yield row
 
-        pending, times, scores = rows(), [], []
+        pending, tracker = rows(), self._model.tracker(name)
         while stretch := list(islice(pending, FRAMES_AT_ONCE)):
-            stacked = stack_rows(stretch)
-            times.append(stacked["times"])
-            scores.append(self._model.score_rows(name, stacked, extractor.dimensions))
-        return Track(np.concatenate(scores), np.concatenate(times), coverage.duration)
+            tracker.add(stack_rows(stretch), extractor.dimensions)
+        return tracker.finish(coverage.duration)

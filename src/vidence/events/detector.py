@@ -1,7 +1,8 @@
 """One event's detector: a frame scorer for each feature that it reads, and how their scores become one.
 
 The frame score is the sum of the parts' scores. The video's score pools that sum, except in late fusion, where each
-part has a pooling of its own and the pooled scores are summed.
+part has a pooling of its own and the pooled scores are summed. For a part that was trained on pooled histograms,
+the score of the video's own takes the place of its frames' mean score.
 """
 
 from collections.abc import Mapping, Sequence
@@ -58,12 +59,16 @@ class Detector:
     choice: Choice
     parts: Sequence[Part]
 
-    def combine(self, scores: Sequence[np.ndarray], starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The frames' and the videos' scores, from each part's scores of the same frames."""
-        frames, k = sum(scores[1:], scores[0]), self.choice.k
-        if self.choice.pooling != PER_PART:
-            return frames, pool(frames, starts, self.choice.pooling, k)
-        pooled = [pool(own, starts, str(part.pooling), k) for own, part in zip(scores, self.parts, strict=True)]
+    def combine(
+        self, scores: Sequence[np.ndarray], starts: np.ndarray, histograms: Sequence[np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The frames' and the videos' scores, from each part's scores of the same frames and of pooled histograms."""
+        frames, k, common = sum(scores[1:], scores[0]), self.choice.k, self.choice.pooling
+        poolings = [str(part.pooling) if common == PER_PART else common for part in self.parts]
+        whole = [part.scorer.pooled and way == "mean" for part, way in zip(self.parts, poolings, strict=True)]
+        if common != PER_PART and not any(whole):
+            return frames, pool(frames, starts, common, k)
+        pooled = [histograms[n] if whole[n] else pool(scores[n], starts, way, k) for n, way in enumerate(poolings)]
         return frames, sum(pooled[1:], pooled[0])
 
     def stored(self, prefix: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -15,7 +15,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vidence.learn.bags import Bags, members_of, starts_of
+from vidence.learn.bags import Bags, index_type, members_of, starts_of
 from vidence.learn.scorer import Scorer
 
 RIDGE = 0.5  # against variances of 1: with few positives, it keeps similar detectors' weights similar
@@ -49,7 +49,7 @@ def join_features(features: Sequence[Bags], frames: Sequence[np.ndarray], bag_st
     starts, count = starts_of(lengths.ravel()), len(features)
     values, indices = np.empty(starts[-1], np.float32), None
     if any(bags.indices is not None for bags in features):
-        indices = np.empty(starts[-1], np.uint16 if offsets[-1] <= 2**16 else np.uint32)
+        indices = np.empty(starts[-1], index_type(offsets[-1]))
     for first in range(0, len(lengths), _FRAMES_AT_ONCE):
         some = np.arange(first, min(first + _FRAMES_AT_ONCE, len(lengths)))
         own_starts = starts[first * count : (some[-1] + 1) * count + 1]

@@ -3,30 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from vidence.errors import InputError
 from vidence.events.detector import Detector, nearest_frames
 from vidence.events.intervals import Interval, find_intervals
+from vidence.events.tracks import Track, Tracker
 from vidence.features.feature import Feature
-from vidence.features.vectors import frame_vectors
-from vidence.learn.bags import Bags
-from vidence.learn.scorer import Scorer, score_frames
-from vidence.storage import load_archive, save_archive
+from vidence.learn.scorer import Scorer
+from vidence.storage import archive_header, load_archive, save_archive
 
-KIND, VERSION = "event model", 1
-
-
-class Track(NamedTuple):
-    """A whole video on one feature."""
-
-    scores: np.ndarray
-    """All its `score_rows`."""
-    times: np.ndarray
-    duration: float
+KIND, VERSION = "event model", 2
+_READABLE_VERSIONS = (1, VERSION)  # in version 1, no scorer is `pooled`
 
 
 @dataclass(frozen=True)
@@ -57,26 +48,21 @@ class EventModel:
         parts = [part for detector in self.detectors for part in detector.parts]
         return {name: [part.scorer for part in parts if part.feature == name] for name in self.features}
 
-    def score_rows(self, name: str, rows: Mapping[str, np.ndarray], dimensions: int) -> np.ndarray:
-        """Frames x the detectors' parts that read feature `name`, for any stretch of a video's stacked rows."""
-        feature = self.features[name]
-        if dimensions != feature.dimensions:
-            raise InputError(f"its frames have {dimensions} dimensions, but the model's have {feature.dimensions}")
-        values = frame_vectors(rows, feature.normalise, feature.arrays)
-        row_starts = np.concatenate([[0], np.cumsum(rows["lengths"], dtype=np.int64)])
-        bags = Bags(values, rows.get("indices"), row_starts, np.array([0, len(rows["lengths"])]), dimensions)
-        return score_frames(self._scorers[name], bags)
+    def tracker(self, name: str) -> Tracker:
+        """For one video, on the feature `name`."""
+        return Tracker(self.features[name], self._scorers[name])
 
     def conclude(self, tracks: Mapping[str, Track]) -> list[Detection]:
         """A video's detections, for the events whose features are all among `tracks`."""
-        columns, detections = {name: iter(track.scores.T) for name, track in tracks.items()}, []
+        columns, detections = {name: count() for name in tracks}, []
         for detector in self.detectors:
             own = [(tracks[p.feature], next(columns[p.feature])) for p in detector.parts if p.feature in tracks]
             if len(own) < len(detector.parts):
                 continue
-            choice, (_, times, duration) = detector.choice, own[0][0]
-            aligned = [scores[nearest_frames(track.times, times)] for track, scores in own]
-            frames, pooled = detector.combine(aligned, np.array([0, len(times)]))
+            choice, (*_, times, duration) = detector.choice, own[0][0]
+            aligned = [track.scores[nearest_frames(track.times, times), column] for track, column in own]
+            histograms = [track.histogram_scores[:, column] for track, column in own]
+            frames, pooled = detector.combine(aligned, np.array([0, len(times)]), histograms)
             score = float(pooled[0])
             probability, decision = float(choice.calibration.probability(score)), score > choice.calibration.threshold
             intervals = find_intervals(frames, times, duration, choice.levels)
@@ -96,7 +82,8 @@ class EventModel:
 
     @classmethod
     def load(cls, path: str | Path) -> "EventModel":
-        metadata, arrays = load_archive(path, KIND, VERSION)
+        version = archive_header(path)["version"]
+        metadata, arrays = load_archive(path, KIND, version if version in _READABLE_VERSIONS else VERSION)
         try:
             features = {n: Feature.restore(d, arrays, f"features/{n}/") for n, d in metadata["features"].items()}
             detectors = [Detector.restore(d, arrays, f"detectors/{n}/") for n, d in enumerate(metadata["detectors"])]

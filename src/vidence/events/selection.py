@@ -9,7 +9,7 @@ import numpy as np
 from vidence.events.calibration import calibrate
 from vidence.events.detector import Choice
 from vidence.events.intervals import Levels
-from vidence.events.validation import POOLINGS, Cell, HeldOut
+from vidence.events.validation import FRAME_MEAN, POOLINGS, Cell, HeldOut
 from vidence.metrics.ranking import average_precision
 
 _BY_MAXIMUM = ("mi_svm_instance", "mi_svm_bag")
@@ -56,8 +56,8 @@ def measure_folds(scores: np.ndarray, positive: np.ndarray, folds: np.ndarray) -
 def settle_choice(
     names: Mapping[str, Any], best: Candidate, scores: Mapping[str, np.ndarray], positive: np.ndarray, k: int
 ) -> Choice:
-    """Add the calibration and the levels to the winner, from its out-of-fold `scores` under each pooling."""
-    levels = Levels(float(scores["mean"][~positive].mean()), float(np.median(scores["top_k"][positive])))
+    """Add the calibration and the levels to the winner, from its out-of-fold `scores` under each of SUMMARIES."""
+    levels = Levels(float(scores[FRAME_MEAN][~positive].mean()), float(np.median(scores["top_k"][positive])))
     return Choice(
         **names,
         C=best.C,

@@ -8,9 +8,11 @@ import numpy as np
 
 from vidence.learn.bags import Bags, starts_of
 from vidence.learn.pooling import pool
-from vidence.learn.trainer import Cell, Fit, Trainer
+from vidence.learn.trainer import Cell, Fit, Trainer, linear_scores
 
 POOLINGS = ("mean", "top_k", "max")
+FRAME_MEAN = "frame_mean"  # differs from "mean" where that is the score of a pooled histogram
+SUMMARIES = (*POOLINGS, FRAME_MEAN)
 SECONDS_PER_BATCH = 60  # models are scored many to a pass, but a kill should not cost more than this
 VIDEOS_AT_ONCE = 256  # frame scores of a whole fold and grid would take 100 MB at MED11's size
 
@@ -20,7 +22,7 @@ class HeldOut:
     """What one cell's model, trained without a fold, makes of that fold."""
 
     scores: np.ndarray
-    """Videos x POOLINGS."""
+    """Videos x SUMMARIES."""
     collapsed: bool
 
 
@@ -42,6 +44,10 @@ def validate_fold(
 
 
 def _pooled(trainer: Trainer, bags: Bags, fits: list[Fit], which: np.ndarray, k: int) -> np.ndarray:
-    """Videos x fits x POOLINGS."""
+    """Videos x fits x SUMMARIES."""
     scores, starts = trainer.frame_scores(fits, which), starts_of(bags.lengths[which])
-    return np.stack([pool(scores, starts, pooling, k) for pooling in POOLINGS], axis=-1)
+    pooled = {pooling: pool(scores, starts, pooling, k) for pooling in POOLINGS}
+    pooled[FRAME_MEAN] = pooled["mean"]
+    if trainer.videos:
+        pooled["mean"] = linear_scores(trainer.videos, fits, which)
+    return np.stack([pooled[summary] for summary in SUMMARIES], axis=-1)

@@ -26,9 +26,17 @@ def stack_rows(rows: Iterable[Row]) -> dict[str, np.ndarray]:
         "values": np.concatenate(values),
     }
     if indices[0] is not None:
-        stacked["indices"] = np.concatenate(indices).astype(np.uint16)
-        stacked["values"] = stacked["values"].astype(np.min_scalar_type(stacked["values"].max(initial=0)))
+        columns = _narrowed(np.concatenate(indices))
+        stacked["indices"] = columns.astype(np.promote_types(np.uint16, columns.dtype))
+        stacked["values"] = _narrowed(stacked["values"])
     return stacked
+
+
+def _narrowed(values: np.ndarray) -> np.ndarray:
+    """Counts in the smallest type that holds them. Other values stay as they are."""
+    if values.dtype.kind not in "iu" or values.min(initial=0) < 0:
+        return values
+    return values.astype(np.min_scalar_type(values.max(initial=0)))
 
 
 def describe_rows(rows: Mapping[str, np.ndarray], dimensions: int, duration: float) -> dict[str, Any]:

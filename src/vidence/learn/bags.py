@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from vidence.errors import InputError
+from vidence.learn.columns import Columns, columns_of, in_order
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Bags:
     bag_starts: np.ndarray
     """int64. No bag is empty."""
     dimensions: int
+    columns: Columns = None
+    """The dimensions' names, where the bags were data frames."""
 
     def __len__(self) -> int:
         return len(self.bag_starts) - 1
@@ -41,26 +44,36 @@ class Bags:
         return Bags(values, indices, row_starts, starts_of(self.lengths[which]), self.dimensions)
 
     @classmethod
-    def from_list(cls, bags: Iterable[Any]) -> Self:
-        """Join (frames x dimensions) arrays. The result is sparse if any of them is."""
+    def from_list(cls, bags: Iterable[Any], columns: Columns = None) -> Self:
+        """Join (frames x dimensions) arrays. The result is sparse if any of them is.
+
+        Data frames are put in the order of `columns`, or else of the first one's.
+        """
         from scipy import sparse
 
-        matrices = _checked_matrices(bags)
+        matrices, columns = _checked_matrices(bags, columns)
         dimensions = matrices[0].shape[1]
         bag_starts = starts_of([matrix.shape[0] for matrix in matrices])
         if not any(sparse.issparse(matrix) for matrix in matrices):
             values = np.concatenate([matrix.ravel() for matrix in matrices])
-            return cls(values, None, np.arange(bag_starts[-1] + 1) * dimensions, bag_starts, dimensions)
+            return cls(values, None, np.arange(bag_starts[-1] + 1) * dimensions, bag_starts, dimensions, columns)
         matrices = [sparse.csr_array(matrix) for matrix in matrices]
         matrices = [matrix if matrix.has_canonical_format else matrix.tocoo().tocsr() for matrix in matrices]
-        index_type = np.uint16 if dimensions <= 2**16 else np.uint32
         return cls(
             np.concatenate([matrix.data for matrix in matrices]),
-            np.concatenate([matrix.indices for matrix in matrices], dtype=index_type, casting="unsafe"),
+            np.concatenate([matrix.indices for matrix in matrices], dtype=index_type(dimensions), casting="unsafe"),
             starts_of(np.concatenate([np.diff(matrix.indptr) for matrix in matrices])),
             bag_starts,
             dimensions,
+            columns,
         )
+
+
+def index_type(dimensions: int) -> type:
+    """What holds the columns of sparse rows."""
+    if dimensions > 2**32:
+        raise InputError(f"sparse frames can have up to {2**32:,} dimensions, but these have {dimensions:,}")
+    return np.uint16 if dimensions <= 2**16 else np.uint32
 
 
 def starts_of(lengths: Any) -> np.ndarray:
@@ -75,7 +88,7 @@ def members_of(starts: np.ndarray, which: np.ndarray) -> np.ndarray:
     return np.repeat(first - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
-def _checked_matrices(bags: Iterable[Any]) -> list[Any]:
+def _checked_matrices(bags: Iterable[Any], columns: Columns) -> tuple[list[Any], Columns]:
     from scipy import sparse
 
     if sparse.issparse(bags) or getattr(bags, "ndim", None) == 2:
@@ -83,9 +96,14 @@ def _checked_matrices(bags: Iterable[Any]) -> list[Any]:
     matrices: list[Any] = []
     problems = []
     for number, bag in enumerate(bags):
+        columns = columns or columns_of(bag)
         try:
+            bag = in_order(bag, columns, f"bag {number}")
             with np.errstate(over="ignore"):
                 matrix = sparse.csr_array(bag, dtype=np.float32) if sparse.issparse(bag) else np.asarray(bag, "f4")
+        except InputError as error:
+            problems += error.problems
+            continue
         except (TypeError, ValueError):
             problems.append(f"bag {number} is not an array of numbers")
             continue
@@ -99,4 +117,4 @@ def _checked_matrices(bags: Iterable[Any]) -> list[Any]:
             matrices.append(matrix)
     if problems or not matrices:
         raise InputError(problems or "there are no bags")
-    return matrices
+    return matrices, columns

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from vidence.errors import InputError
 from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, Detector, checked_labels, untrainable
 from vidence.learn.bank_training import DEFAULT_MEMORY, train_detectors
+from vidence.learn.columns import columns_of, in_order
 from vidence.learn.fusion import FUSIONS, paper_fusion, standardised_fusion
 from vidence.learn.kernel_scaling import Scaler, checked_features
 from vidence.learn.kernel_scoring import score_detectors
@@ -39,6 +40,7 @@ class ConceptBank(BaseEstimator):
     ----------
     detectors_ : {feature: {column: Detector}}. `Detector.support` refers to `support_vectors_[feature]`.
     support_vectors_, scalers_ : per feature, the standardised shots that some detector needs, and the `Scaler`.
+    columns_, concepts_ : the column names of each feature and of `Y`, or None where it was no data frame.
     skipped_ : {column: why it has no detector}.
     """
 
@@ -76,7 +78,7 @@ class ConceptBank(BaseEstimator):
             self.C, self.gamma, self.folds, self.negatives, self.min_positives, self.random_state, self.engine
         )
         self._check_fusion()
-        features = _checked(X)
+        features, concepts = _checked(_by_name(X)), columns_of(Y)
         Y = _signed_labels(Y, features)
         skipped = untrainable(Y, self.min_positives)
         listed = [f"concept {column}: {reason}" for column, reason in skipped.items()]
@@ -100,13 +102,15 @@ class ConceptBank(BaseEstimator):
                 stacklevel=2,
             )
         self.scalers_, self.support_vectors_, self.skipped_, self.n_concepts_ = scalers, vectors, skipped, Y.shape[1]
+        self.columns_, self.concepts_ = {name: columns_of(given) for name, given in _by_name(X).items()}, concepts
         self.detectors_: dict[str, dict[int, Detector]] = detectors
         return self
 
     def feature_scores(self, X: Features) -> dict[str, np.ndarray]:
         """Each feature's raw decision values, shots x concepts."""
         check_is_fitted(self)
-        features = _checked(X, {name: len(scaler.mean) for name, scaler in self.scalers_.items()})
+        given = {name: in_order(table, self.columns_.get(name), name) for name, table in _by_name(X).items()}
+        features = _checked(given, {name: len(scaler.mean) for name, scaler in self.scalers_.items()})
         scores = {}
         for name, detectors in self.detectors_.items():
             scores[name] = np.full((len(features[name]), self.n_concepts_), np.nan, np.float32)
@@ -134,7 +138,7 @@ class ConceptBank(BaseEstimator):
     def score(self, X: Features, Y: ArrayLike) -> float:
         """Mean AP on the labelled shots, over the concepts that have a detector and a positive."""
         scores = self.decision_function(X)
-        Y = _signed_labels(Y, _checked(X))
+        Y = _signed_labels(in_order(Y, self.concepts_, "labels"), _checked(_by_name(X)))
         if Y.shape != scores.shape:
             raise InputError(f"labels: {Y.shape[1]} concepts, but the bank was trained on {self.n_concepts_}")
         columns = [c for c in range(self.n_concepts_) if c not in self.skipped_ and (Y[:, c] > 0).any()]
@@ -148,9 +152,12 @@ class ConceptBank(BaseEstimator):
         return effective_n_jobs(self.n_jobs)
 
 
-def _checked(X: Features, dimensions: Mapping[str, int] | None = None) -> dict[str, np.ndarray]:
-    """The features by name. They are sorted, so that the order of a sum never depends on the caller's."""
-    given = dict(sorted(X.items())) if isinstance(X, Mapping) else {"features": X}
+def _by_name(X: Features) -> dict[str, ArrayLike]:
+    """Sorted, so that the order of a sum never depends on the caller's."""
+    return dict(sorted(X.items())) if isinstance(X, Mapping) else {"features": X}
+
+
+def _checked(given: Mapping[str, ArrayLike], dimensions: Mapping[str, int] | None = None) -> dict[str, np.ndarray]:
     if not given:
         raise InputError("no features were given")
     if dimensions and given.keys() != dimensions.keys():

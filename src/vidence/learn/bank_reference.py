@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.svm import SVC
 
-from vidence.learn.bank_search import has_both_classes
+from vidence.learn.flat_models import has_both_classes
 from vidence.learn.kernel_svm import Solution
 
 

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from vidence.learn.flat_models import has_both_classes
 from vidence.learn.kernel_lanes import padded
 from vidence.learn.kernel_rbf import kernel_shift
 from vidence.learn.kernel_rows import COARSE_UNIT, KernelRows, RowCache, rbf_rows
@@ -34,10 +35,6 @@ class Search:
     folds: list[Solution]
     """The chosen cell's solution without each fold."""
     final: Solution
-
-
-def has_both_classes(labels: np.ndarray) -> bool:
-    return bool((labels > 0).any() and (labels < 0).any())
 
 
 def search_grid(fitter: Fitter, labels: np.ndarray, held_out: np.ndarray, Cs: np.ndarray, gammas: np.ndarray) -> Search:

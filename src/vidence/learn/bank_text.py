@@ -14,7 +14,8 @@ from scipy import sparse
 from vidence.learn.bags import Bags
 from vidence.learn.bank_detector import BankSettings, Detector
 from vidence.learn.bank_samples import assign_folds, number_groups
-from vidence.learn.bank_search import has_both_classes, search_grid
+from vidence.learn.bank_search import search_grid
+from vidence.learn.flat_models import has_both_classes
 from vidence.learn.instances import window_instances
 from vidence.learn.kernel_scoring import Machine
 from vidence.learn.kernel_svm import Solution

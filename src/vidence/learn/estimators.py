@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from vidence.errors import InputError
 from vidence.learn.bags import Bags, starts_of
+from vidence.learn.columns import Columns
 from vidence.learn.instances import VIDEO, Granularity
-from vidence.learn.pooling import POOLINGS, check_pooling, pool
+from vidence.learn.pooling import POOLINGS, best_threshold, check_pooling, pool
 from vidence.learn.scorer import score_frames
 from vidence.learn.trainer import MEMORY_MB, Cell, Fit, Trainer
 
@@ -39,6 +40,7 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
     gamma: float | None = None
     feature_map: str | None = None
     memory_mb: float = MEMORY_MB
+    _trained_pooling = "mean"
 
     @property
     def coef_(self) -> np.ndarray:
@@ -47,24 +49,31 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         return self.scorer_.coef
 
     def decision_function(self, bags: BagsLike) -> np.ndarray:
-        """A score per bag."""
-        bags = _as_bags(bags)
-        pooling = self.pooling_ if self.pooling == "auto" and hasattr(self, "pooling_") else self.pooling
-        return pool(self._frame_scores(bags), bags.bag_starts, pooling, self.k)
+        """A score per bag: its pooled frame scores, less `threshold_`."""
+        scores, starts = self._frame_scores(bags)
+        pooling, k = self._current_pooling()
+        return pool(scores, starts, pooling, k) - self._thresholds.get((pooling, k), 0.0)
 
     def instance_scores(self, bags: BagsLike) -> list[np.ndarray]:
         """An array of frame scores per bag."""
-        bags = _as_bags(bags)
-        return np.split(self._frame_scores(bags), bags.bag_starts[1:-1])
+        scores, starts = self._frame_scores(bags)
+        return np.split(scores, starts[1:-1])
 
     def predict(self, bags: BagsLike) -> np.ndarray:
         """A label per bag, from `classes_`."""
         positive = self.decision_function(bags) > 0
+        if self._current_pooling() not in self._thresholds:
+            raise InputError("`pooling` or `k` has changed since `fit`, which learns their threshold: fit again")
         return self.classes_[positive.astype(int)]
 
-    def _frame_scores(self, bags: Bags) -> np.ndarray:
+    def _current_pooling(self) -> tuple[str, int]:
+        return self.pooling_ if self.pooling == "auto" else self.pooling, self.k
+
+    def _frame_scores(self, bags: BagsLike) -> tuple[np.ndarray, np.ndarray]:
+        """With where each bag's start."""
         check_is_fitted(self)
-        return score_frames([self.scorer_], bags)[:, 0]
+        bags = _as_bags(bags, self.columns_)
+        return score_frames([self.scorer_], bags)[:, 0], bags.bag_starts
 
     def _trainer(self, bags: Bags, method: str, **options: Any) -> Trainer:
         check_pooling(self.pooling, self.k, (*POOLINGS, "auto"))
@@ -75,25 +84,48 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         bags = _as_bags(bags)
         classes, labels = _two_classes(y, len(bags))
         trainer, cell = self._trainer(bags, method, **options), (self.C, Cp)
-        pooling = self._best_pooling(trainer, bags, labels, cell) if self.pooling == "auto" else self.pooling
-        ((_, fit),) = trainer.fit_cells(labels, [cell])
-        return self._keep(trainer, fit, classes, pooling)
-
-    def _best_pooling(self, trainer: Trainer, bags: Bags, labels: np.ndarray, cell: Cell) -> str:
-        if min((labels > 0).sum(), (labels < 0).sum()) < _POOLING_FOLDS:
+        can_hold_out = min((labels > 0).sum(), (labels < 0).sum()) >= _POOLING_FOLDS
+        if self.pooling == "auto" and not can_hold_out:
             raise InputError(f"pooling='auto' needs {_POOLING_FOLDS} bags of each class to cross-validate")
-        precision = dict.fromkeys(POOLINGS, 0.0)
+        ((_, fit),) = trainer.fit_cells(labels, [cell])
+        pooling, scores = self.pooling, None
+        if pooling != self._trained_pooling and can_hold_out:
+            pooling, scores = self._cross_validate(trainer, labels, cell)
+        self._keep(trainer, fit, bags, classes, pooling)
+        return self._set_threshold(bags, labels > 0, scores)
+
+    def _cross_validate(self, trainer: Trainer, labels: np.ndarray, cell: Cell) -> tuple[str, np.ndarray]:
+        """The pooling with the best AP, of those allowed, and the out-of-fold scores that it gives the bags."""
+        # The losses are sums over bags, so higher costs give the folds' scores the scale of the whole fit's.
+        more, (C, Cp) = _POOLING_FOLDS / (_POOLING_FOLDS - 1), cell
+        poolings = POOLINGS if self.pooling == "auto" else (self.pooling,)
+        pooled, precision = {pooling: np.empty(len(labels)) for pooling in poolings}, dict.fromkeys(poolings, 0.0)
         for _, held_out in StratifiedKFold(_POOLING_FOLDS, shuffle=True, random_state=0).split(labels, labels):
             training = labels.copy()
             training[held_out] = 0
-            ((_, fit),) = trainer.fit_cells(training, [cell])
-            scores = trainer.frame_scores([fit], held_out)[:, 0]
-            for pooling in POOLINGS:
-                pooled = pool(scores, starts_of(bags.lengths[held_out]), pooling, self.k)
-                precision[pooling] += average_precision_score(labels[held_out], pooled)
-        return max(POOLINGS, key=precision.__getitem__)
+            ((_, fit),) = trainer.fit_cells(training, [(C * more, Cp and Cp * more)])
+            scores, starts = trainer.frame_scores([fit], held_out)[:, 0], starts_of(trainer.bags.lengths[held_out])
+            for pooling, own in pooled.items():
+                own[held_out] = pool(scores, starts, pooling, self.k)
+                precision[pooling] += average_precision_score(labels[held_out], own[held_out])
+        best = max(poolings, key=precision.__getitem__)
+        return best, pooled[best]
 
-    def _keep(self, trainer: Trainer, fit: Fit, classes: np.ndarray, pooling: str) -> Self:
+    def _set_threshold(self, bags: Bags, positive: np.ndarray, held_out_scores: np.ndarray | None) -> Self:
+        """Training puts the boundary at 0 for one pooling only. A bag's best frame lies far above its mean."""
+        self.threshold_ = 0.0
+        if self.pooling_ != self._trained_pooling and not positive.all():
+            scores = held_out_scores
+            if scores is None:
+                scores = pool(*self._frame_scores(bags), self.pooling_, self.k)
+            self.threshold_ = best_threshold(positive, scores)
+        self._thresholds = {(self._trained_pooling, self.k): 0.0, (self.pooling_, self.k): self.threshold_}
+        return self
+
+    def _keep(self, trainer: Trainer, fit: Fit, bags: Bags, classes: np.ndarray, pooling: str) -> None:
+        if fit.divisor != 1:
+            message = f"the frames are too long for this C, so they were trained on as if divided by {fit.divisor:.3g}."
+            warnings.warn(f"{message} Scale them to about unit length, or lower C.", UserWarning, stacklevel=2)
         if fit.collapsed:
             message = "training collapsed: all instances ended with the same label. Raise Cp."
             warnings.warn(message, CollapseWarning, stacklevel=2)
@@ -107,7 +139,7 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, self.pooling_, self.n_features_in_ = classes, pooling, self.scorer_.dimensions
         self.objective_, self.objective_history_, self.n_iter_ = fit.objective, np.array(fit.objectives), fit.iterations
         self.collapsed_, self.positive_share_ = fit.collapsed, fit.positive_share
-        return self
+        self.columns_ = bags.columns
 
 
 class ProportionSVM(_BagClassifier):
@@ -115,6 +147,7 @@ class ProportionSVM(_BagClassifier):
 
     `C` weighs the instances' hinge loss, and `Cp` each bag's distance from its target proportion of positives.
     `pooling` is "mean", "max", "top_k" (the mean of the `k` highest frames) or "auto" (cross-validated).
+    Unless it is the one that the method trains for, `fit` also learns the `threshold_` that `predict` needs.
     `tol` is the solver's relative duality gap, or LIBLINEAR's tolerance with `engine="reference"`.
     `kernel` is "linear", "rbf", "chi2" or "intersection", and `memory_mb` bounds the cache of its rows. Without
     `gamma`, it is 1 / the mean distance. `feature_map` ("chi2" or "intersection") approximates an additive kernel.
@@ -162,11 +195,14 @@ class ProportionSVM(_BagClassifier):
         proportions, random = _checked_proportions(proportions, len(bags)), _generator(self.random_state)
         trainer = self._trainer(bags, "multi_psvm", **instances)
         fit = trainer.fit_proportions(proportions, self.C, self.Cp, random, self.n_init, self.anneal)
-        return self._keep(trainer, fit, np.array([0, 1]), self.pooling)
+        self._keep(trainer, fit, bags, np.array([0, 1]), self.pooling)
+        return self._set_threshold(bags, proportions > 0, None)
 
 
 class MISVM(_BagClassifier):
     """mi-SVM (`variant="instance"`) or MI-SVM (`variant="bag"`) of Andrews et al. (2002). See `ProportionSVM`."""
+
+    _trained_pooling = "max"
 
     def __init__(
         self,
@@ -205,8 +241,12 @@ class VideoBoWSVM(_BagClassifier):
         return self._fit_labels(bags, y, "video_bow")
 
 
-def _as_bags(bags: BagsLike) -> Bags:
-    return bags if isinstance(bags, Bags) else Bags.from_list(bags)
+def _as_bags(bags: BagsLike, columns: Columns = None) -> Bags:
+    if not isinstance(bags, Bags):
+        return Bags.from_list(bags, columns)
+    if columns and bags.columns not in (None, columns):
+        raise InputError("the bags' columns are not those of training. Give the data frames themselves, as a list.")
+    return bags
 
 
 def _generator(random_state: Any) -> np.random.Generator:

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vidence.errors import InputError
-from vidence.learn.bags import Bags
+from vidence.learn.bags import Bags, index_type
 
 # The spectrum, n and L. The intersection's spectrum falls slowly, and needs more samples.
 _SAMPLINGS = {
@@ -55,7 +55,7 @@ class FrameMap:
             _write_map(self.name, bags.values[some], values[some])
         dimensions = bags.dimensions * self.width
         if indices is not None:
-            offsets: np.ndarray = np.arange(self.width, dtype=np.uint16 if dimensions <= 2**16 else np.uint32)
+            offsets: np.ndarray = np.arange(self.width, dtype=index_type(dimensions))
             indices = (indices.astype(offsets.dtype)[:, None] * self.width + offsets).ravel()
         return Bags(values.ravel(), indices, bags.row_starts * self.width, bags.bag_starts, dimensions)
 

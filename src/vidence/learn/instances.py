@@ -46,6 +46,15 @@ class Instances:
             bag_means=self.bag_means[which],
         )
 
+    def divided(self, divisor: float) -> Self:
+        """The instances in other units. No frame is copied."""
+        if divisor == 1:
+            return self
+        rows, bag_means = self.rows.copy(), self.bag_means.copy()
+        rows["scale"] /= divisor
+        bag_means["scale"] /= divisor
+        return replace(self, rows=rows, bag_means=bag_means, squared_norms=self.squared_norms / divisor / divisor)
+
     def spread(self, per_bag: np.ndarray) -> np.ndarray:
         """Give each instance its bag's value."""
         return np.repeat(per_bag, np.diff(self.starts))

@@ -4,6 +4,7 @@ All fits of a trainer share one cache of kernel rows. An instance outside a fit 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -62,8 +63,26 @@ class InstanceKernel:
 class KernelSolution:
     whole: Solution
     """Over all of the matrix's instances."""
-    scores: np.ndarray
-    regulariser: float
+    members: np.ndarray
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self.whole.scores[self.members]
+
+    @cached_property
+    def regulariser(self) -> float:
+        return float((self.whole.coefficients * self.whole.sums)[self.members].sum()) / 2
+
+    @property
+    def converged(self) -> bool:
+        return self.whole.converged
+
+    def plus(self, other: "KernelSolution", factor: float, shift: float) -> "KernelSolution":
+        """The model with the scores f + factor · other + shift."""
+        own, added = self.whole, other.whole
+        coefficients, sums = own.coefficients + factor * added.coefficients, own.sums + factor * added.sums
+        intercept = own.intercept + factor * added.intercept + shift
+        return KernelSolution(Solution(coefficients, sums, intercept, own.converged and added.converged), self.members)
 
 
 @dataclass(frozen=True)
@@ -77,5 +96,4 @@ class KernelSolver:
         all_labels, all_costs = np.zeros((2, self.matrix.rows.size))
         all_labels[self.members], all_costs[self.members] = labels, costs
         whole = solve(self.matrix, all_labels, all_costs, start.whole if start else None, self.tolerance)
-        regulariser = float((whole.coefficients * whole.sums)[self.members].sum()) / 2
-        return KernelSolution(whole, whole.scores[self.members], regulariser)
+        return KernelSolution(whole, self.members)

@@ -5,6 +5,7 @@
 
 With the gradient g = y - Kβ, the gap is the largest gᵢ among the βᵢ that can rise, less the smallest gⱼ among the βⱼ
 that can fall. β is optimal when the gap is at most 0, and the solver stops, as LIBSVM does, at gap ≤ tolerance.
+With rare positives the scores may vary by less than that, so the gap must also be small beside their deviation.
 
 Each round takes the instances at the two ends of the gap, improves them by sequential minimal optimisation with
 second-order pair selection inside the CPU's cache, and then reads the kernel row of each changed instance once.
@@ -16,12 +17,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vidence.learn.flat_models import FLAT
 from vidence.learn.kernel_lanes import padded
 from vidence.learn.kernel_rounds import add_rows, choose_working_set, improve_working_set, measure_gap
 from vidence.learn.kernel_rows import MAX_ROWS_HELD, KernelRows
 
 TOLERANCE = 1e-3
 MAX_ROUNDS = 20_000
+_GAP_IN_DEVIATIONS = 0.1
 _FROM_EACH_END = 192
 _KEPT = 384
 _GAP_LEFT_BY_ROUND = 0.2
@@ -35,6 +38,7 @@ class Solution:
     sums: np.ndarray
     """Kβ, for every instance."""
     intercept: float
+    converged: bool = True
 
     @property
     def scores(self) -> np.ndarray:
@@ -69,9 +73,10 @@ def solve(
     values, ends = kernel.rows.values, np.empty((2, padded(size)), np.float32)
     block = np.empty(padded(min(size, MAX_ROWS_HELD)) ** 2, values.dtype)
     working, changes = np.empty(0, np.int64), np.empty(0)
+    converged = True
     for _ in range(MAX_ROUNDS):
         top, bottom, spread = measure_gap(state, ends)
-        goal = max(tolerance, relative_tolerance * spread)
+        goal = max(min(tolerance, _GAP_IN_DEVIATIONS * max(spread, FLAT)), relative_tolerance * spread)
         if top - bottom <= goal:
             break
         working = choose_working_set(ends, top, bottom, _FROM_EACH_END, working, changes, _KEPT)
@@ -84,13 +89,14 @@ def solve(
             break
         add_rows(values, slots, changes, kernel.unit, state[-1])
     else:
+        converged = False
         warnings.warn(
             f"The kernel SVM stopped after {MAX_ROUNDS} rounds at a gap of {top - bottom:.2g}. "
             "Standardise the features or lower C.",
             RuntimeWarning,
             stacklevel=2,
         )
-    return Solution(coefficients.copy(), sums.copy(), _intercept(signs - sums, lower, upper, coefficients))
+    return Solution(coefficients.copy(), sums.copy(), _intercept(signs - sums, lower, upper, coefficients), converged)
 
 
 def _feasible(start: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:

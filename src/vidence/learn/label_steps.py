@@ -115,7 +115,8 @@ class WitnessStep:
     """The multiple-instance rules (Andrews et al. 2002). Negative bags keep their labels from `start`.
 
     A positive bag's highest-scoring instance is positive. The others follow their score's sign (mi-SVM) or,
-    with `witness_only`, are left out (MI-SVM).
+    with `witness_only`, are left out (MI-SVM). There a bag's last instance is its mean, which only starts the loop:
+    a kernel would score it above the frames, since it was trained on it, and keep it for good.
     """
 
     def __init__(self, instances: Instances, positive: np.ndarray, start: np.ndarray, witness_only: bool) -> None:
@@ -126,6 +127,8 @@ class WitnessStep:
     def relabel(self, scores: np.ndarray) -> np.ndarray:
         labels, scores = self.start.copy(), scores[self.members]
         labels[self.members] = 0 if self.witness_only else np.where(scores > 0, 1, -1)
+        if self.witness_only:
+            scores[self.starts[1:] - 1] = -np.inf
         highest = np.repeat(np.maximum.reduceat(scores, self.starts[:-1]), np.diff(self.starts))
         candidates = np.flatnonzero(scores == highest)
         labels[self.members[candidates[np.searchsorted(candidates, self.starts[:-1])]]] = 1

@@ -6,6 +6,7 @@ With x̃ = (x, 1), so that the bias is penalised as in LIBLINEAR, and signed dua
     dual    D(α) = Σ α_i − ½ |Σ a_i x̃_i|²,   0 ≤ α_i ≤ cost_i
 
 A solve ends when P − D ≤ tolerance · P over all instances, which proves P to be that close to its minimum.
+Most of P may be what a constant score costs, so the tolerance shrinks with the scores' relief (see `flat_models`).
 Four things make it quick, and none of them moves the minimum:
 
 - Rounds. Each descends on the support vectors and the instances nearest to becoming one, then scores all instances.
@@ -23,10 +24,12 @@ import numpy as np
 from vidence.errors import InputError
 from vidence.learn.alternation import hinge_loss
 from vidence.learn.descent import COORDINATE, descend
+from vidence.learn.flat_models import FLAT, has_both_classes, relief
 from vidence.learn.instances import Instances
 from vidence.learn.rows import add_rows, dots
 
 TOLERANCE = 0.005
+_CLEAR_RELIEF = 20  # in tolerances: the least that the solver's error cannot feign
 _MAX_ROUNDS = 200
 _VISITS_PER_INSTANCE, _LEAST_VISITS = 500, 20_000_000  # a solve gives up after their sum
 _LEAST_CANDIDATES = 512
@@ -58,6 +61,12 @@ class LinearSolution:
     @property
     def regulariser(self) -> float:
         return _half_square(self.coef, self.intercept)
+
+    def plus(self, other: "LinearSolution", factor: float, shift: float) -> "LinearSolution":
+        """The model with the scores f + factor · other + shift. A later solve starts from this one's duals."""
+        coef, intercept = self.coef + factor * other.coef, self.intercept + factor * other.intercept + shift
+        scores = self.scores + factor * other.scores + shift
+        return LinearSolution(coef, intercept, scores, self.converged and other.converged, self.dual_point)
 
 
 class LinearSolver:
@@ -95,10 +104,13 @@ class LinearSolver:
                     boldness /= 4  # towards plain descent, which cannot cycle
                     self._shed_rounding_errors(point)
             highest = max(highest, dual)
-            converged = lowest - highest <= self.tolerance * lowest
+            allowed = self.tolerance * lowest
+            if lowest - highest <= allowed and has_both_classes(labels) and (shown := relief(best.scores)) >= FLAT:
+                allowed = min(allowed, shown / _CLEAR_RELIEF * lowest)
+            converged = lowest - highest <= allowed
             if converged or visits_left < len(labels):
                 break
-            goal = tightening * max(_ROUND_GOAL * (lowest - highest), self.tolerance * lowest / 2)
+            goal = tightening * max(_ROUND_GOAL * (lowest - highest), allowed / 2)
             chosen = _working_set(labels, solution.scores, point.duals)
         return replace(best, converged=converged, dual_point=point)
 

@@ -40,6 +40,16 @@ def pool(scores: np.ndarray, bag_starts: np.ndarray, pooling: str, k: int = 3) -
     return pooled
 
 
+def best_threshold(positive: np.ndarray, scores: np.ndarray) -> float:
+    """The cut between two scores that makes the fewest errors. Of equals, the one in the widest gap."""
+    levels, level_of = np.unique(scores, return_inverse=True)
+    if len(levels) == 1:
+        return 0.0
+    errors = np.cumsum(np.bincount(level_of, np.where(positive, 1, -1)))[:-1]  # less the number of negatives
+    best = np.lexsort((-np.diff(levels), errors))[0]
+    return float(levels[best : best + 2].mean())
+
+
 def check_pooling(pooling: str, k: int, choices: tuple[str, ...] = POOLINGS) -> None:
     if pooling not in choices:
         raise InputError(f"pooling must be one of {', '.join(choices)}, not {pooling!r}")

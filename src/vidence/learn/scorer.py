@@ -13,6 +13,9 @@ from vidence.learn.feature_maps import FrameMap
 from vidence.learn.frame_kernels import Kernel
 from vidence.learn.pooling import frame_scores
 from vidence.learn.rows import frame_runs
+from vidence.learn.video_vectors import pooled_roots
+
+_VIDEOS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Scorer:
     frame_map: FrameMap = field(default_factory=FrameMap)
     expansion: tuple[Kernel, Bags] | None = None
     """The kernel, and the support vectors as frames."""
+    pooled: bool = False
+    """It was trained on the roots of pooled histograms, whose score therefore stands for the mean frame score."""
 
     @property
     def dimensions(self) -> int:
@@ -34,6 +39,7 @@ class Scorer:
     def stored(self, prefix: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """A description, and plain arrays whose names start with `prefix`."""
         description: dict[str, Any] = {"intercept": float(self.intercept), "frame_map": asdict(self.frame_map)}
+        description["pooled"] = self.pooled
         arrays: dict[str, Any] = {"coef": self.coef}
         if self.expansion:
             kernel, support = self.expansion
@@ -53,7 +59,7 @@ class Scorer:
                 raise ValueError("a detector's weights do not fit its support vectors")
             frame_runs(support, np.arange(len(coef)), 1)  # checks the layout, which compiled loops do not
             expansion = Kernel(**description["kernel"]), support
-        return cls(coef, float(description["intercept"]), frame_map, expansion)
+        return cls(coef, float(description["intercept"]), frame_map, expansion, bool(description.get("pooled")))
 
 
 def score_frames(scorers: Sequence[Scorer], bags: Bags, which: np.ndarray | None = None) -> np.ndarray:
@@ -79,4 +85,14 @@ def score_frames(scorers: Sequence[Scorer], bags: Bags, which: np.ndarray | None
                 vectors = frame_runs(support, np.arange(len(scorer.coef)), 1)
                 sums = kernel.expansions(frames, vectors, scorer.coef[None], mapped.dimensions)
                 scores[:, number] = sums[:, 0] + scorer.intercept
+    return scores
+
+
+def score_pooled(scorers: Sequence[Scorer], bags: Bags, which: np.ndarray) -> np.ndarray:
+    """(bags x scorers): the scores of the bags' pooled histograms, and NaN for a scorer that is not `pooled`."""
+    scores = np.full((len(which), len(scorers)), np.nan)
+    if numbers := [number for number, scorer in enumerate(scorers) if scorer.pooled]:
+        for first in range(0, len(which), _VIDEOS_AT_ONCE):
+            some = slice(first, first + _VIDEOS_AT_ONCE)
+            scores[some, numbers] = score_frames([scorers[n] for n in numbers], pooled_roots(bags, which[some]))
     return scores

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,7 @@ from vidence.errors import InputError
 from vidence.learn.alternation import LabelStep, Outcome, Solver, alternate
 from vidence.learn.bags import Bags, members_of
 from vidence.learn.feature_maps import FrameMap
+from vidence.learn.flat_models import Balanced, Tilted, has_both_classes
 from vidence.learn.frame_kernels import Kernel
 from vidence.learn.instances import VIDEO, Granularity, Instances, window_instances
 from vidence.learn.kernel_instances import InstanceKernel, KernelSolution, KernelSolver, stored_frames
@@ -27,6 +29,7 @@ PROPORTION_METHODS = ("psvm", "multi_psvm")
 ENGINES = ("fast", "reference")
 MEMORY_MB = 1024
 _ANNEALING = (*(1e-5 * 1.5**step for step in range(29)), 1.0)  # shares of C
+_HARDEST, _HARD = 1e4, 100  # C times the mean squared length: where descent stalls, and the top of the paper's grid
 _GRANULARITIES: dict[str, Sequence[Granularity]] = {
     "video_bow": (VIDEO,),
     "mi_svm_instance": (1,),
@@ -49,8 +52,10 @@ class Fit:
     positive_share: float
     """The mean, over the positive bags, of their proportion of positive instances (Figure 7)."""
     converged: bool
-    """The last linear solve reached its tolerance. The kernel solver warns by itself."""
+    """The last solve reached its tolerance."""
     support: np.ndarray | None = None
+    divisor: float = 1.0
+    """Training saw the frames divided by this. `coef` is for the frames as they are."""
 
     @property
     def objective(self) -> float:
@@ -59,6 +64,11 @@ class Fit:
     @property
     def iterations(self) -> int:
         return len(self.objectives)
+
+
+def linear_scores(bags: Bags, fits: Sequence[Fit], which: np.ndarray) -> np.ndarray:
+    """(frames x fits)"""
+    return frame_scores(bags, np.array([fit.coef for fit in fits]), np.array([fit.intercept for fit in fits]), which)
 
 
 class Trainer:
@@ -81,8 +91,12 @@ class Trainer:
         feature_map: str | None = None,
         square: bool = False,
         cuts: np.ndarray | None = None,
+        videos: Bags | None = None,
     ) -> None:
-        """Without `gamma`, it is scaled to all the bags. `cuts` are the frames that start a shot, for `"shot"`."""
+        """Without `gamma`, it is scaled to all the bags. `cuts` are the frames that start a shot, for `"shot"`.
+
+        For `video_bow`, `videos` may hold one frame for each bag, to be trained on in place of its mean.
+        """
         problems = [
             f"{name} must be one of {', '.join(choices)}, not {value!r}"
             for name, value, choices in (("method", method, METHODS), ("engine", engine, ENGINES))
@@ -99,7 +113,8 @@ class Trainer:
         self.method, self.engine, self.tolerance = method, engine, tolerance
         self.frame_map = FrameMap(feature_map, square)
         self.bags = self.frame_map.apply(bags)
-        self.instances = window_instances(self.bags, _GRANULARITIES.get(method, granularities), cuts)
+        self.videos = None if videos is None else self.frame_map.apply(videos)
+        self.instances = window_instances(self.videos or self.bags, _GRANULARITIES.get(method, granularities), cuts)
         if not np.isfinite(self.instances.squared_norms).all():
             raise InputError("the frames hold NaN, infinity or values too large to square in float32")
         if method not in PROPORTION_METHODS:
@@ -136,18 +151,22 @@ class Trainer:
         self._check_cells([(C, Cp)])
         used = np.flatnonzero(~np.isnan(proportions))
         instances, proportions = self.instances.of_bags(used), proportions[used]
-        solver, chances = self._solver(instances, used), instances.spread(proportions)
+        divisor, chances = self._divisor(instances, C), instances.spread(proportions)
+        solver = self._solver(instances.divided(divisor), used)
         stages = [C * share for share in (_ANNEALING if anneal else (1,))]
         steps = {cost: ProportionStep(instances, proportions, cost, Cp) for cost in stages}
+        # At a small C a penalised bias cannot absorb the classes' imbalance. So w would point along the mean frame,
+        # whatever the labels, and annealing would lead every start to the same, possibly reversed, ranking.
+        early = solver if self._gram else Balanced(solver)
         fits = []
         for start in range(n_init if len(steps[C].fractional) else 1):
             positive = chances > (random.random(len(chances)) if start else proportions.mean())
             labels, solution = np.where(positive, 1, -1).astype(np.int8), None
             for cost, step in steps.items():
-                costs, own = cost * instances.weights, solver if cost == C or self._gram else _Balanced(solver)
+                costs, own = cost * instances.weights, Tilted(solver) if cost == C else early
                 ((_, outcome),) = alternate(own, labels, costs, own.solve(labels, costs, solution), {Cp: step})
                 labels, solution = outcome.labels, outcome.solution
-            fits.append(_summarise(outcome, instances, proportions > 0))
+            fits.append(self._summarise(outcome, instances, proportions > 0, divisor))
         return min(fits, key=lambda fit: (fit.collapsed, fit.objective))
 
     def scorer(self, fit: Fit) -> Scorer:
@@ -158,24 +177,32 @@ class Trainer:
 
     def frame_scores(self, fits: Sequence[Fit], which: np.ndarray) -> np.ndarray:
         """(frames x fits) for some of the trainer's own bags, as their scorers would give."""
-        intercepts = np.array([fit.intercept for fit in fits])
         if self._gram is None:
-            return frame_scores(self.bags, np.array([fit.coef for fit in fits]), intercepts, which)
+            return linear_scores(self.bags, fits, which)
         coefs = np.zeros((len(fits), len(self.instances)))
         for coef, fit in zip(coefs, fits, strict=True):
             coef[fit.support] = fit.coef
         frames, used = frame_runs(self.bags, members_of(self.bags.bag_starts, which), 1), coefs.any(axis=0)
         sums = self._gram.kernel.expansions(frames, self._gram.rows[used], coefs[:, used], self.bags.dimensions)
-        return np.asarray(sums + intercepts)
+        return np.asarray(sums + [fit.intercept for fit in fits])
 
     def _fit_cells(self, used: np.ndarray, positive: np.ndarray, cells: Sequence[Cell]) -> Iterator[tuple[Cell, Fit]]:
         instances = self.instances.of_bags(used)
-        solver, first = self._solver(instances, used), self._first_labels(instances, positive)
+        first = self._first_labels(instances, positive)
+        solver_for = lru_cache(1)(lambda divisor: Tilted(self._solver(instances.divided(divisor), used)))
         for C in sorted({C for C, _ in cells}):
-            costs = C * instances.weights
+            divisor = self._divisor(instances, C)
+            solver, costs = solver_for(divisor), C * instances.weights
             steps = {cell: self._label_step(instances, positive, first, cell) for cell in cells if cell[0] == C}
             for cell, outcome in alternate(solver, first, costs, solver.solve(first, costs, None), steps):
-                yield cell, _summarise(outcome, instances, positive)
+                yield cell, self._summarise(outcome, instances, positive, divisor)
+
+    def _divisor(self, instances: Instances, C: float) -> float:
+        """Frames s times as long act as a cost s² times as high, beside a bias that moves s² times as slowly."""
+        square = float(instances.squared_norms.mean(dtype=float))
+        if self._gram or C * square <= _HARDEST or square < 4:
+            return 1.0
+        return float((square * min(1, C / _HARD)) ** 0.5)
 
     def _solver(self, instances: Instances, used: np.ndarray) -> Solver[Any]:
         options = () if self.tolerance is None else (self.tolerance,)
@@ -215,36 +242,25 @@ class Trainer:
         if problems:
             raise InputError(dict.fromkeys(problems))
 
-
-@dataclass(frozen=True)
-class _Balanced:
-    """Gives both classes the same total cost.
-
-    At a small C a penalised bias cannot absorb the classes' imbalance. So w would point along the mean frame, whatever
-    the labels, and annealing would lead every start to the same, possibly reversed, ranking.
-    """
-
-    solver: Solver[Any]
-
-    def solve(self, labels: np.ndarray, costs: np.ndarray, start: Any) -> Any:
-        totals = np.where(labels > 0, costs[labels > 0].sum(), costs[labels < 0].sum())
-        return self.solver.solve(labels, costs * costs.sum() / (2 * totals), start)
-
-
-def _summarise(outcome: Outcome[Any], instances: Instances, positive: np.ndarray) -> Fit:
-    solution, labels = outcome.solution, outcome.labels
-    if isinstance(solution, KernelSolution):
-        support = np.flatnonzero(solution.whole.coefficients)
-        coef, intercept, converged = solution.whole.coefficients[support], solution.whole.intercept, True
-    else:
-        support, coef, intercept, converged = None, solution.coef.copy(), solution.intercept, solution.converged
-    return Fit(
-        coef=coef,
-        intercept=intercept,
-        objectives=outcome.objectives,
-        collapsed=not labels.min() < 0 < labels.max(),
-        one_sided=not solution.scores.min() <= 0 < solution.scores.max(),
-        positive_share=float(positive_shares(instances, labels)[positive].mean()),
-        converged=converged,
-        support=support,
-    )
+    def _summarise(self, outcome: Outcome[Any], instances: Instances, positive: np.ndarray, divisor: float) -> Fit:
+        solution, labels = outcome.solution, outcome.labels
+        if isinstance(solution, KernelSolution):
+            support = np.flatnonzero(solution.whole.coefficients)
+            coef, intercept = solution.whole.coefficients[support], solution.whole.intercept
+        else:
+            support, coef, intercept = None, solution.coef / divisor, solution.intercept
+        if self.method == "mi_svm_bag":
+            shares = 1 / (np.diff(instances.starts) - 1)  # one witness, and the bag's mean is no frame
+        else:
+            shares = positive_shares(instances, labels)
+        return Fit(
+            coef=coef,
+            intercept=intercept,
+            objectives=outcome.objectives,
+            collapsed=not has_both_classes(labels),
+            one_sided=not solution.scores.min() <= 0 < solution.scores.max(),
+            positive_share=float(shares[positive].mean()),
+            converged=solution.converged,
+            support=support,
+            divisor=divisor,
+        )

@@ -9,6 +9,7 @@ from vidence.events.detector import nearest_frames
 from vidence.events.fusion import join_features
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.learn.bags import Bags, members_of, starts_of
+from vidence.learn.video_vectors import mean_frames, pooled_roots
 from vidence.pipeline.packs import Pack
 
 
@@ -53,6 +54,21 @@ class AlignedPacks:
         if len(self.members) == 1:
             return self.members[0].bags
         return join_features([pack.bags for pack in self.members], self.frames, self.bag_starts)
+
+    @property
+    def rooted(self) -> list[bool]:
+        """For each pack, whether its frames are square roots of histograms."""
+        return [pack.feature.normalise == "sqrt" for pack in self.members]
+
+    def video_vectors(self) -> Bags:
+        """One frame for each video: of each pack the root of the pooled histogram, or else the mean frame."""
+        vectors = [
+            pooled_roots(pack.bags, own) if rooted else mean_frames(pack.bags, np.split(frames, self.bag_starts[1:-1]))
+            for pack, rooted, own, frames in zip(self.members, self.rooted, self.positions, self.frames, strict=True)
+        ]
+        if len(vectors) == 1:
+            return vectors[0]
+        return join_features(vectors, [np.arange(len(self.videos))] * len(vectors), vectors[0].bag_starts)
 
     def labels(self, positive: list[str], ignored: list[str]) -> np.ndarray:
         return self.members[0].labels(positive, ignored)[self.positions[0]]

@@ -1,6 +1,7 @@
 """What the jobs that train event detectors share: a trainer on packs, and the keys of its finished work."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -34,10 +35,12 @@ class Learner:
         """`settings` are the arguments of `Trainer`, and `cuts` the outputs of the jobs that found the shots."""
         self.packs, self.settings = packs, settings
         self._cuts = _first_frames_of_shots(packs, cuts) if SHOT in settings.get("granularities", ()) else None
+        self._pooled = [rooted and settings["method"] == "video_bow" for rooted in packs.rooted]
 
     @cached_property
     def trainer(self) -> Trainer:
-        return Trainer(self.packs.bags, **self.settings, cuts=self._cuts)
+        videos = self.packs.video_vectors() if any(self._pooled) else None
+        return Trainer(self.packs.bags, **self.settings, cuts=self._cuts, videos=videos)
 
     def journal(self, kind: str, labels: np.ndarray, code: str) -> Journal:
         settings = {key: value for key, value in self.settings.items() if key != "memory_mb"}  # it changes no result
@@ -58,7 +61,10 @@ class Learner:
         features = [pack.feature for pack in self.packs.members]
         whole = Scorer.restore(record.metadata["scorer"], record.arrays, "")
         scorers = split_scorer(whole, [feature.dimensions for feature in features])
-        parts = [Part(name, scorer) for name, scorer in zip(self.packs.names, scorers, strict=True)]
+        parts = [
+            Part(name, replace(scorer, pooled=pooled))
+            for name, scorer, pooled in zip(self.packs.names, scorers, self._pooled, strict=True)
+        ]
         if not record.metadata["converged"]:
             say(f"{what}: the solver reached its work limit before its tolerance. A smaller C converges sooner.")
         return Trained(parts, *(record.metadata[fact] for fact in Trained._fields[1:]))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from vidence.datasets.split import TooFewGroupsError, assign_folds
-from vidence.events.validation import POOLINGS, Cell, validate_fold
+from vidence.events.validation import SUMMARIES, Cell, validate_fold
 from vidence.fingerprint import array_digest, digest
 from vidence.pipeline.aligned_packs import AlignedPacks
 from vidence.pipeline.journal import Record
@@ -49,7 +49,7 @@ def _validate(
     learner: Learner, labels: np.ndarray, fold_of: np.ndarray, grid: list[Cell], k: int, progress: Progress
 ) -> tuple[dict[Cell, np.ndarray], set[Cell]]:
     journal = learner.journal("cells", labels, "vidence.events.validation")
-    pooled = {cell: np.zeros((len(labels), len(POOLINGS))) for cell in grid}
+    pooled = {cell: np.zeros((len(labels), len(SUMMARIES))) for cell in grid}
     collapsed = set()
     for fold in range(fold_of.max() + 1):
         held_out = fold_of == fold

@@ -8,7 +8,7 @@ import numpy as np
 from vidence.events.detector import PER_PART, Choice, Detector
 from vidence.events.fusion import fuse_out_of_fold, fusion_weights
 from vidence.events.selection import Candidate, measure_folds, settle_choice
-from vidence.events.validation import POOLINGS
+from vidence.events.validation import SUMMARIES
 from vidence.pipeline.aligned_packs import AlignedPacks
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_output
@@ -62,10 +62,10 @@ def _fuse(
     about: dict[str, Any], members: list[Detector], held_out: list[np.ndarray], positive: np.ndarray, folds: np.ndarray
 ) -> tuple[Detector, np.ndarray]:
     poolings = [member.choice.pooling for member in members]
-    scores = np.column_stack([own[:, POOLINGS.index(way)] for own, way in zip(held_out, poolings, strict=True)])
+    scores = np.column_stack([own[:, SUMMARIES.index(way)] for own, way in zip(held_out, poolings, strict=True)])
     weights = fusion_weights(scores, positive)
     merit = measure_folds(fuse_out_of_fold(scores, positive, folds), positive, folds)
-    fused = dict(zip(POOLINGS, (np.stack(held_out, axis=-1) * weights).sum(axis=-1).T, strict=True))
+    fused = dict(zip(SUMMARIES, (np.stack(held_out, axis=-1) * weights).sum(axis=-1).T, strict=True))
     fused[PER_PART] = (scores * weights).sum(axis=1)
     choice = settle_choice(about, Candidate(None, None, PER_PART, *merit, False), fused, positive, members[0].choice.k)
     parts = [

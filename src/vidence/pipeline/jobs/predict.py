@@ -6,7 +6,8 @@ from pathlib import Path
 
 from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
-from vidence.events.model import EventModel, Track
+from vidence.events.model import EventModel
+from vidence.events.tracks import Track
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_given
 from vidence.pipeline.per_video import check_failures, read_entries, read_records
@@ -24,11 +25,12 @@ def run(trained: str, shards: dict[str, list[str]], videos: str, folder: str, ma
         check_failures(entries, max_failed_share)
         progress = Progress(f"predictions from {name}, videos", sum("key" in entry for entry in entries.values()))
         for video, (facts, rows) in read_records(shards[name]):
+            tracker = model.tracker(name)
             try:
-                scores = model.score_rows(name, rows, facts["dimensions"])
+                tracker.add(rows, facts["dimensions"])
             except InputError as error:
                 raise InputError(f"{video}: {error}") from error
-            tracks[video][name] = Track(scores, rows["times"], facts["duration"])
+            tracks[video][name] = tracker.finish(facts["duration"])
             progress.advance()
     while tracks:
         video, own_tracks = tracks.popitem()

@@ -8,7 +8,7 @@ import numpy as np
 
 from vidence.events.detector import Detector
 from vidence.events.selection import allowed_poolings, rank_candidates, settle_choice
-from vidence.events.validation import POOLINGS, Cell, HeldOut
+from vidence.events.validation import SUMMARIES, Cell, HeldOut
 from vidence.pipeline.aligned_packs import AlignedPacks
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_output
@@ -54,7 +54,7 @@ def run(
             trained = learner.fit(f"{event}, {method}, refit", labels, cell)
             if not trained.collapsed:
                 held_out = results[method][cell].scores
-                by_pooling = dict(zip(POOLINGS, held_out[used].T, strict=True))
+                by_pooling = dict(zip(SUMMARIES, held_out[used].T, strict=True))
                 choice = settle_choice(about | {"method": method}, best, by_pooling, labels[used] > 0, k)
                 description, arrays = Detector(choice, trained.parts).stored(f"{method}/")
                 recipe = {"features": videos.names, "method": method, "settings": settings, "cell": cell}

@@ -7,7 +7,7 @@ import numpy as np
 from vidence.events.detector import Detector
 from vidence.events.localisation import measure_localisation
 from vidence.learn.bags import members_of, starts_of
-from vidence.learn.scorer import score_frames
+from vidence.learn.scorer import score_frames, score_pooled
 from vidence.pipeline.aligned_packs import AlignedPacks
 from vidence.pipeline.journal import Record
 from vidence.pipeline.output import output, read_given, read_output
@@ -61,12 +61,18 @@ def _score(detectors: list[Detector], packs: AlignedPacks, which: np.ndarray) ->
     """Each detector's frame and video scores."""
     if not len(which):
         return [(np.zeros(0), np.zeros(0))] * len(detectors)
-    wanted, columns = members_of(packs.bag_starts, which), {}
+    wanted, columns, histograms = members_of(packs.bag_starts, which), {}, {}
     for name, pack, positions, frames in zip(packs.names, packs.members, packs.positions, packs.frames, strict=True):
         scorers = [part.scorer for detector in detectors for part in detector.parts if part.feature == name]
         aligned = np.searchsorted(members_of(pack.bag_starts, positions[which]), frames[wanted])
         columns[name] = iter(score_frames(scorers, pack.bags, positions[which])[aligned].T.copy())
+        histograms[name] = iter(score_pooled(scorers, pack.bags, positions[which]).T)
     starts = starts_of(np.diff(packs.bag_starts)[which])
     return [
-        detector.combine([next(columns[part.feature]) for part in detector.parts], starts) for detector in detectors
+        detector.combine(
+            [next(columns[part.feature]) for part in detector.parts],
+            starts,
+            [next(histograms[part.feature]) for part in detector.parts],
+        )
+        for detector in detectors
     ]
