@@ -90,7 +90,9 @@ def test_the_workflow_agrees_with_the_estimator(study, monkeypatch):
     scores = {row["video"]: row["sift_bow/multi_psvm/rings"] for row in study.table("events/test_scores.csv")}
     tested = [video for video in scores if video.startswith("v")]
     np.testing.assert_allclose(
-        model.decision_function([bags[v] for v in tested]), [float(scores[v]) for v in tested], atol=1e-5
+        model.decision_function([bags[v] for v in tested]) + model.threshold_,
+        [float(scores[v]) for v in tested],
+        atol=1e-5,
     )
 
 
