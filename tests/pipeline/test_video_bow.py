@@ -1,6 +1,7 @@
 """`video_bow` on synthetic word counts, from packs to a stored model, against the plain formula."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from vidence.features.rows import Row, stack_rows
 from vidence.features.vectors import frame_vectors
 from vidence.pipeline.jobs import cross_validate, refit, score
 from vidence.pipeline.output import output, write_output
-from vidence.pipeline.packs import Pack
+from vidence.pipeline.packs import Pack, checksum_of
 from vidence.storage import archive_header, load_archive, save_archive
 from vidence.video.source import Coverage
 
@@ -68,7 +69,8 @@ def write_pack(name):
         "times": rows["times"],
         "durations": np.full(len(VIDEOS), float(SECONDS)),
     }
-    return saved(name, output(arrays, key=name, videos=VIDEOS, feature=feature.description(), files=files))
+    stored = {"files": files, "checksums": {part: checksum_of(Path(file)) for part, file in files.items()}}
+    return saved(name, output(arrays, key=name, videos=VIDEOS, feature=feature.description(), **stored))
 
 
 def saved(name, record):
