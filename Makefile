@@ -2,8 +2,10 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+LOWEST := build/lowest
+INSTALL_LOWEST := $(BIN)/uv pip install --quiet --no-cache --python $(LOWEST) --constraint $(LOWEST)/floors.txt
 
-.PHONY: demo setup setup-all test test-slow lint bench docs pins
+.PHONY: demo setup setup-all test test-slow test-lowest lint bench docs pins
 
 demo: setup
 	$(BIN)/snakemake --cores $(CORES)
@@ -18,6 +20,12 @@ test: setup
 test-slow: setup-all
 	$(BIN)/pytest -m slow --numprocesses 2 --dist loadfile
 
+# The quick tests, which run the workflow too, on the oldest declared versions. PyTorch's is left out: it takes 5 GB.
+# So is the comparison with config/schema.json, whose text follows pydantic's version.
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest -m 'not slow or lowest' --numprocesses 2 --dist loadfile \
+		--deselect tests/config/test_load.py::test_the_reference_and_the_schema_follow_the_model
+
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -31,8 +39,8 @@ bench: setup-all
 docs: setup
 	$(BIN)/python -m vidence.config.reference docs/config.md config/schema.json
 
-pins:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate --quiet \
+pins: .venv/installed-pins
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate --quiet \
 		| grep -Ev '^(nvidia-|cuda-|triton)' > constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
@@ -46,9 +54,21 @@ pins:
 	$(INSTALL) --editable '.[lint]'
 	touch $@
 
+.venv/installed-pins: .venv/installed
+	$(INSTALL) --editable '.[pins]'
+	touch $@
+
 # cyvlfeat needs a C compiler and VLFeat's headers (Debian: libvlfeat-dev), and does not declare what it builds with.
 .venv/installed-all: .venv/installed
 	$(INSTALL) cython setuptools wheel
 	$(INSTALL) --no-build-isolation cyvlfeat
 	$(INSTALL) --editable '.[reference,peers,encoders,browser]'
+	touch $@
+
+$(LOWEST)/installed: .venv/installed-pins
+	$(PYTHON) -m venv --clear --without-pip $(LOWEST)
+	$(BIN)/uv pip compile pyproject.toml --extra reference --resolution lowest-direct --python $(LOWEST) --quiet \
+		> $(LOWEST)/floors.txt
+	$(INSTALL_LOWEST) --editable '.[test]' cython setuptools wheel liblinear-official libsvm-official
+	$(INSTALL_LOWEST) --no-build-isolation cyvlfeat
 	touch $@

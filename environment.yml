@@ -1,4 +1,4 @@
-# The workflow with both engines: Vidence's own, and the papers' VLFeat and LIBLINEAR, which are compiled here.
+# The workflow with both engines: Vidence's own, and the papers' VLFeat and, through scikit-learn, LIBLINEAR.
 # From this folder: micromamba create -f environment.yml
 name: vidence
 channels:

@@ -26,9 +26,10 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
+GresTypes=gpu
 MinJobAge=3600
 ReturnToService=2
-NodeName={host} NodeAddr=127.0.0.2 CPUs=4 RealMemory=32000
+NodeName={host} NodeAddr=127.0.0.2 CPUs=4 RealMemory=32000 Gres=gpu:1
 PartitionName=all Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 """
 # Jobs are not given SLURM_CONF, so the config must lie in SLURM's own folder.
@@ -40,6 +41,8 @@ munged --force --key-file=$PWD/munge.key --log-file=$PWD/munged.log --seed-file=
 slurmctld && slurmd
 exec sleep 3600
 """
+OPTIONS = ["--profile", "workflow/profiles/slurm", "--slurm-status-command", "squeue"]  # there is no accounting here
+OPTIONS += ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
 
 
 @contextmanager
@@ -51,6 +54,7 @@ def one_node_cluster(folder):
         (folder / name).mkdir(parents=True)
     (folder / "etc/slurm.conf").write_text(CONFIG.format(host=socket.gethostname().partition(".")[0], folder=folder))
     (folder / "etc/cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
+    (folder / "etc/gres.conf").write_text("Name=gpu File=/dev/null\n")  # a stand-in, which SLURM only counts
     unshare = ["unshare", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     holder = subprocess.Popen([*unshare, "sh", "-c", START], cwd=folder)
     try:

@@ -2,12 +2,14 @@
 
 import os
 import re
+import subprocess
 import sys
 
 import pytest
+from support.slurm import OPTIONS, one_node_cluster
 from support.workflow import ROOT, Project
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.lowest]
 # Snakemake starts each job's Python with this on its path.
 JOB = """
 import os, sys, time
@@ -56,3 +58,14 @@ def test_other_resources_leave_the_request_for_a_gpu(tmp_path, setting, gpus):
     printed = project_with(tmp_path, False).run("features", *profile, "--dry-run", "--quiet", "host")
     requests = re.findall(r"rule encode:.*?resources: ([^\n]*)", printed, re.DOTALL)
     assert [int("gpu=1" in request.split(", ")) for request in requests] == [gpus] * 3
+
+
+def test_slurm_is_asked_for_the_gpu(tmp_path):
+    project = project_with(tmp_path, True)
+    project.config["jobs"]["videos_per_job"] = 12
+    command = project.command("features", *OPTIONS, "--set-resources", "encode:mem_mb=1234", "--retries", "0")
+    with one_node_cluster(tmp_path / "slurm") as inside:
+        done = subprocess.run([*inside, *command], env=project.environment, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stderr
+        queue = [*inside, "squeue", "--noheader", "--states", "all", "--Format", "MinMemory,tres-per-job"]
+        assert subprocess.check_output(queue, text=True).split() == ["1234M", "gres:gpu:1"] * 2

@@ -42,7 +42,7 @@ def test_a_wheel_and_a_git_url_do_the_main_job_from_a_read_only_folder(tmp_path,
     else:
         call("chmod", "-R", "a-w", venv)
         vidence = [venv / "bin/vidence"]
-    home = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    home = {"HOME": str(venv), "XDG_CACHE_HOME": "", "TMPDIR": str(tmp_path)}  # the home is read-only too
     call(*vidence, "init", "clips", cwd=study, **home)
     for source in ("wheel", "git"):
         call(*vidence, "run", "config.yaml", cwd=study, **home)

@@ -2,12 +2,10 @@ import subprocess
 import time
 
 import pytest
-from support.slurm import one_node_cluster
+from support.slurm import OPTIONS, one_node_cluster
 from support.workflow import Project
 
 pytestmark = pytest.mark.slow
-PROFILE = ["--profile", "workflow/profiles/slurm", "--slurm-status-command", "squeue"]  # there is no accounting here
-QUICK_POLLING = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
 
 
 def test_a_cluster_gives_the_local_tables_and_retries_a_cancelled_job_with_more_memory(tmp_path):
@@ -22,7 +20,7 @@ def test_a_cluster_gives_the_local_tables_and_retries_a_cancelled_job_with_more_
         cluster = Project(tmp_path / "cluster", videos=18)
         log = tmp_path / "snakemake.log"
         with log.open("w") as file:
-            run = subprocess.Popen([*inside, *cluster.command(*PROFILE, *QUICK_POLLING)], stdout=file, stderr=file)
+            run = subprocess.Popen([*inside, *cluster.command(*OPTIONS)], stdout=file, stderr=file)
         while not (first := jobs("pending", "running")):
             assert run.poll() is None, log.read_text()
             time.sleep(0.1)
