@@ -129,6 +129,31 @@ def test_every_reset_of_the_clock_is_followed(tmp_path, name, rate, count, optio
     assert "3 parts" in coverage.note
 
 
+@pytest.mark.parametrize("codecs", [("mpeg2video", "libx264"), ("libx264", "mpeg2video")])
+def test_a_picture_that_changes_its_codec_at_a_joint_is_followed(tmp_path, codecs):
+    parts = [record(tmp_path / f"{codec}.ts", picture(8, codec=codec)) for codec in codecs]
+    coverage = Coverage()
+    frames = list(sample_frames(join(tmp_path / "joined.ts", *parts, *parts), 1, coverage=coverage))
+    assert (len(frames), coverage.duration) == (32, pytest.approx(32, abs=0.4))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.mpg"])
+def test_a_still_while_the_sound_goes_on_is_no_loss(tmp_path, name):
+    def with_a_still(container):
+        stream = container.add_stream("libx264", 10, {"threads": "1"}, width=64, height=48)
+
+        def packets():
+            for tick, image in zip([*range(30), *range(60, 66)], moving_pictures(36), strict=True):
+                frame = av.VideoFrame.from_ndarray(image)
+                frame.pts = tick
+                yield from stream.encode(frame)
+            yield from stream.encode()
+
+        return packets()
+
+    assert not read(record(tmp_path / name, with_a_still, sound(6)))[1].problem
+
+
 def test_joined_matroska_files_are_followed_as_far_as_ffmpeg_reads_them(tmp_path):
     part = record(tmp_path / "part.mkv", picture(4, rate=2))
     frames, coverage = read(join(tmp_path / "twice.mkv", part, part))

@@ -28,6 +28,7 @@ _SIGNATURES = {
     "asf": re.escape(bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")),
 }
 _SEARCHED_BYTES = 16 * 2**20
+_TRANSPORT_PACKETS = ((0, 188), (0, 192), (4, 192), (0, 204))  # where their first byte, "G", lies, and their size
 
 
 class Audit:
@@ -40,7 +41,7 @@ class Audit:
         # Sound or subtitles may outlast the picture, so such a file is only known to be short once all have been seen.
         self._others = [s for s in container.streams if s is not picture and self._format in _STATE_FILE_LENGTH]
         self._ends = dict.fromkeys([picture, *self._others], 0)
-        self._lost_ticks, self._read_error = 0, ""
+        self._count, self._lost_ticks, self._read_error = 0, 0, ""
         self._longest_step = JUMP_SECONDS / self._tick
         self._last: av.Packet | None = None
         self.holes: set[int | None] = set()
@@ -57,7 +58,7 @@ class Audit:
         ends, picture, others = self._ends, self._picture, set(self._others)
         broadcast = self._format in BROADCAST_FORMATS
         pause = self._slack / self._tick if broadcast or self._format in _TIGHT_FORMATS else math.inf
-        latest = due = elapsed = count = explained = 0
+        latest = due = elapsed = explained = 0
         for packet in packets:
             start, duration = packet.pts or packet.dts or 0, packet.duration or 0
             if others and (stream := packet.stream) in others:
@@ -66,42 +67,54 @@ class Audit:
                 continue
             if start + duration > latest:
                 ends[picture] = latest = start + duration
-            step = (packet.dts or start if broadcast else start) + duration - due
-            if count and step - duration > pause and self._is_hole(packet, explained, step, elapsed, count):
-                self._lost_ticks += step - duration
-                self.holes.add(packet.pos)
-            elif count and 0 < step < self._longest_step:
-                elapsed += step
-            due = due + step if broadcast else latest
+            if start:
+                step = (packet.dts or start if broadcast else start) + duration - due
+                if due and step - duration > pause and self._is_hole(packet, explained, step / max(elapsed, 1)):
+                    self._lost_ticks += step - duration
+                    self.holes.add(packet.pos)
+                elif due and 0 < step < self._longest_step:
+                    elapsed += step
+                due = due + step if broadcast else latest
             if packet.pos is not None and not packet.is_discard:
                 self._last, explained = packet, 0
-            count += 1
+            self._count += 1
             yield packet
 
-    def _is_hole(self, packet: av.Packet, explained: int, step: int, elapsed: int, count: int) -> bool:
-        """Whether data was lost where the picture pauses for `step`. `explained` is the bytes of other packets in
-        between, and the `count` packets before took `elapsed`."""
+    def _is_hole(self, packet: av.Packet, explained: int, share: float) -> bool:
+        """Whether data was lost where the picture pauses, for this `share` of its time so far.
+
+        `explained` is the bytes of the other packets in between.
+        """
         if self._last is None or self._last.pos is None or packet.pos is None:
             return False
         skipped = packet.pos - self._last.pos - 2 * self._last.size - explained - _SLACK_BYTES
         if self._format in _TIGHT_FORMATS:
             return skipped > 0
-        # Sound and padding lie in between too, so the bytes must be enough to have held a good part of the pause.
-        return step * count > 4 * elapsed > 0 and skipped > self._last.pos * step / elapsed / 4
+        if skipped < self._last.pos * share / 4:  # too few to have held the pause, as at a joint
+            return False
+        between = self._bytes(self._last.pos, packet.pos - self._last.pos)
+        in_step = any(not between[first::size].strip(b"G") for first, size in _TRANSPORT_PACKETS)
+        return bytes(2 * _SLACK_BYTES) in between or (self._format == "mpegts" and not in_step)
+
+    def _bytes(self, start: int, count: int = _SEARCHED_BYTES) -> bytes:
+        with Path(self._path).open("rb") as file:
+            file.seek(start)
+            return file.read(min(count, _SEARCHED_BYTES))
 
     def _another_file_follows(self) -> bool:
         if self._format not in _SIGNATURES or self._last is None:
             return False
-        with Path(self._path).open("rb") as file:
-            file.seek((self._last.pos or 0) + self._last.size)
-            return re.search(_SIGNATURES[self._format], file.read(_SEARCHED_BYTES)) is not None
+        rest = self._bytes((self._last.pos or 0) + self._last.size)
+        return re.search(_SIGNATURES[self._format], rest) is not None
 
     def problems(self, read: float) -> Iterator[str]:
         """Once all packets have been seen. `read` is the seconds that were decoded."""
         ends = {stream: float(end * (stream.time_base or 0)) for stream, end in self._ends.items()}
         stated, tagged = self._stated_seconds(), _tagged_seconds(self._picture)
+        # The last frame may last as long as the others, though its packet does not say so.
+        slack = self._slack + (ends[self._picture] / self._count if self._format == "flv" and self._count else 0)
         # One long subtitle can reach the stated end from anywhere. A tag that is too long is left from an earlier file.
-        if max(ends.values()) < stated - self._slack or ends[self._picture] + self._slack < tagged <= stated + 0.1:
+        if max(ends.values()) < stated - slack or ends[self._picture] + slack < tagged <= stated + 0.1:
             yield f"truncated: it ends after {read:.1f} s of the {stated:.1f} s that its header states"
         elif self._read_error:
             yield f"unreadable after {read:.1f} s ({self._read_error})"

@@ -43,20 +43,22 @@ class Clock:
     def restamped(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
         """The first frame on each new clock follows the last frame before it."""
         self._part, self._latest = 0, None
-        end = None
+        end, unstamped = None, 0
         for number, part in groupby(packets, self._part_of):
             offset, opening = 0, list[av.Packet]()
             if number and end is not None:
+                end, unstamped = end + unstamped, 0
                 position, opening = self._position, list(islice(part, MAX_REORDER))
                 offset = end - min(stamp for stamp in map(stamp_of, opening) if stamp is not None)
                 self.resets.append(Reset(position, end, offset))
             for packet in chain(opening, part):
                 if offset:
                     packet.pts, packet.dts = (None if t is None else t + offset for t in (packet.pts, packet.dts))
-                if (stamp := stamp_of(packet)) is not None:
-                    stamp += packet.duration or self._usual_step
-                    if end is None or stamp > end:
-                        end = stamp
+                stamp, step = stamp_of(packet), packet.duration or self._usual_step
+                if stamp is None:
+                    unstamped += step
+                elif end is None or stamp + step > end:
+                    end, unstamped = stamp + step, 0
                 yield packet
 
     def _part_of(self, packet: av.Packet) -> int:

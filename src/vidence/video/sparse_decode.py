@@ -111,7 +111,7 @@ class _SparseDecode:
         waiting: deque[tuple[av.Packet, int]] = deque()
         stamps: list[int] = []
         before, time, current = -math.inf, -math.inf, origin - 1
-        end = origin
+        last = end = origin
 
         def judge_current(following: int | None) -> None:
             nonlocal before, time, current
@@ -133,7 +133,8 @@ class _SparseDecode:
             waiting.append((packet, stamp))
             if stamp >= origin and not packet.is_discard:
                 heapq.heappush(stamps, stamp)
-                end = max(end, stamp + (packet.duration or source.usual_step))
+                if stamp >= last:
+                    last, end = stamp, stamp + (packet.duration or source.usual_step)
                 if len(stamps) > _LOOKAHEAD:
                     judge_current(heapq.heappop(stamps))
             while waiting and waiting[0][1] < max(current, origin):

@@ -13,13 +13,17 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from vidence.errors import VideoError
+from vidence.video.clock import JUMP_SECONDS
 from vidence.video.container import BROADCAST_FORMATS, decoder_options, format_of, open_container
 
 Kind = Literal["video", "audio"]
+_Identity = tuple[int, int | None]
+"""A stream's id in the file, and its codec."""
 
 _DEFAULT_WEIGHT = 5_000_000  # FFmpeg's: the default stream wins unless another has this many more pixels
 _OPENING_PACKETS = 256
-_PAUSE_TICKS = 45_000  # half a second of MPEG's clock
+_TICKS_PER_SECOND = 90_000
+_PAUSE_TICKS, _JUMP_TICKS = _TICKS_PER_SECOND // 2, _TICKS_PER_SECOND * JUMP_SECONDS
 _LEAST_STRETCH_BYTES = 1024
 _MAX_PROBE_BYTES = 5_000_000
 _MAX_STREAMS = 100
@@ -29,7 +33,7 @@ class Track:
     """`stream` is the one that the `ffmpeg` program would take of `streams`, which run side by side; or None.
 
     In a broadcast format, a stretch of bytes in which that stream pauses is opened as a file of its own. `stretch` is
-    then those bytes, and `passed` the ids of the streams that were known outside it.
+    then those bytes, and `passed` the streams that were known outside it, by `depth` tracks.
     """
 
     def __init__(
@@ -38,20 +42,21 @@ class Track:
         container: InputContainer,
         kind: Kind,
         stretch: range | None = None,
-        passed: frozenset[int] = frozenset(),
+        passed: frozenset[_Identity] = frozenset(),
+        depth: int = 0,
     ) -> None:
         self._path, self._container, self._kind = path, container, kind
-        self._format, self._stretch = format_of(container), stretch
+        self._format, self._stretch, self._depth = format_of(container), stretch, depth
         self.streams: list[Stream] = [
             stream
             for stream in container.streams
-            if stream.type == kind and stream.id not in passed and not stream.disposition & Disposition.attached_pic
+            if stream.type == kind and not stream.disposition & Disposition.attached_pic and _is_new(stream, passed)
         ]
         if self._format in BROADCAST_FORMATS and len(self.streams) > (0 if stretch else 1):
             opening = self._opening_ids()
             self.streams = [stream for stream in self.streams if stream.id in opening]
         self.stream = max(self.streams, key=_rank, default=None)
-        self._passed = passed | {stream.id for stream in self.streams}
+        self._passed = passed | set(map(_identity, self.streams))
 
     def packets(self, others: Sequence[Stream] = ()) -> Iterator[av.Packet]:
         """In the file's order, among those of `others`. Each is for the decoder of its own `stream`."""
@@ -82,21 +87,32 @@ class Track:
 
     def _with_pauses_filled(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         whole = self._stretch or range(Path(self._path).stat().st_size)
-        position, size, due = whole.start, 0, None
+        position, due = whole.start - 1, None
         for packet in packets:
             if packet.pos is not None:
                 if packet.pos >= whole.stop:
                     break
-                if due is not None and packet.dts is not None and abs(packet.dts - due) > _PAUSE_TICKS:
-                    yield from self._of_other_streams(range(position + size, packet.pos))
-                position, size = packet.pos, 0
-            size += packet.size
+                step = 0 if due is None or packet.dts is None else packet.dts - due
+                rest = range(position + 1, whole.stop)
+                if not -_PAUSE_TICKS <= step <= _JUMP_TICKS and self._changes_codec(rest):
+                    yield from self._of_other_streams(rest, self._passed - {_identity(packet.stream)})
+                    return
+                if abs(step) > _PAUSE_TICKS:
+                    yield from self._of_other_streams(range(position + 1, packet.pos), self._passed)
+                position = packet.pos
             if packet.dts is not None:
                 due = packet.dts + (packet.duration or 0)
             yield packet
-        yield from self._of_other_streams(range(position + size, whole.stop))
+        yield from self._of_other_streams(range(position + 1, whole.stop), self._passed)
 
-    def _of_other_streams(self, stretch: range) -> Iterator[av.Packet]:
+    def _changes_codec(self, stretch: range) -> bool:
+        if self.stream is None or len(stretch) < _LEAST_STRETCH_BYTES:
+            return False
+        with suppress(VideoError), self._open(stretch) as container:
+            return any(s.id == self.stream.id and _is_new(s, self._passed) for s in container.streams)
+        return False
+
+    def _of_other_streams(self, stretch: range, passed: frozenset[_Identity]) -> Iterator[av.Packet]:
         if len(stretch) < _LEAST_STRETCH_BYTES:
             return
         try:
@@ -104,17 +120,27 @@ class Track:
         except VideoError:  # nothing but padding
             return
         with container:
-            track = Track(self._path, container, self._kind, stretch, self._passed)
-            if track.stream and len(self._passed) >= _MAX_STREAMS:
+            track = Track(self._path, container, self._kind, stretch, passed, self._depth + 1)
+            if track.stream and self._depth >= _MAX_STREAMS:
                 raise VideoError(f"its {self._kind} moves through more than {_MAX_STREAMS} streams")
             yield from track.packets()
+
+
+def _identity(stream: Stream) -> _Identity:
+    return stream.id, None if stream.codec_context is None else stream.codec_context.codec.id
+
+
+def _is_new(stream: Stream, passed: frozenset[_Identity]) -> bool:
+    """A known id may carry another codec after a joint. The rest of a packet can look like one, but has no format."""
+    has_format = _rank(stream)[0]
+    return _identity(stream) not in passed and (has_format or all(stream.id != known for known, _ in passed))
 
 
 def _rank(stream: Stream) -> tuple[bool, bool, int]:
     """Unlike FFmpeg, this puts a still picture behind one that moves."""
     decoder = stream.codec_context
     if isinstance(decoder, av.VideoCodecContext):
-        known, size = decoder.pix_fmt is not None, decoder.width * decoder.height
+        known, size = decoder.format is not None, decoder.width * decoder.height
     elif isinstance(decoder, av.AudioCodecContext):
         known, size = decoder.sample_rate > 0, decoder.layout.nb_channels
     else:
