@@ -44,7 +44,7 @@ def _joined(cell: str) -> list[str]:
 def _listed(cell: str) -> list[str]:
     """A list as JSON or Python writes it, or Label Studio's {"choices": [...]}."""
     try:
-        value = ast.literal_eval(cell)
+        value = ast.literal_eval(" ".join(cell.split()))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         value = None
     if isinstance(value, dict):
