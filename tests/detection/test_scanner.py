@@ -134,6 +134,17 @@ def test_evidence_is_the_scored_frame_and_stays_in_its_folder(tmp_path):
     assert "has neither clip.npy nor clip.npz" in scan(model, video, arrays=str(tmp_path)).problem
 
 
+def test_namesakes_get_their_own_arrays_or_are_refused(tmp_path):
+    model, videos = column_model(tmp_path / "model"), [tmp_path / side / "1.mp4" for side in "ab"]
+    arrays_with(tmp_path / "arrays" / "1.npy", 5, first=[3])
+    with pytest.raises(InputError, match=r"1\.npy would serve both"):
+        vidence.detect(model, videos, arrays=tmp_path / "arrays")
+    arrays_with(tmp_path / "arrays" / "a" / "1.npy", 5, first=[1])
+    arrays_with(tmp_path / "arrays" / "b" / "1.npy", 5, first=[4])
+    results = vidence.detect(model, videos, arrays=tmp_path / "arrays")
+    assert [result.findings[0].intervals[0].peak_time for result in results] == [1, 4]
+
+
 def test_wrong_models_are_refused_with_their_cause(tmp_path):
     whole = column_model(tmp_path / "model").read_bytes()
     (tmp_path / "cut").write_bytes(whole[: len(whole) // 2])

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vidence.datasets.array_files import find_arrays
 from vidence.errors import InputError
-from vidence.features.precomputed import find_arrays, read_arrays
+from vidence.features.precomputed import read_arrays
 
 VECTORS = np.arange(6).reshape(3, 2)
 
@@ -86,9 +87,9 @@ def test_a_file_cut_short_is_an_input_error(tmp_path_factory, name, save, draws)
 
 def test_a_video_has_exactly_one_file(tmp_path):
     with pytest.raises(InputError, match="neither"):
-        find_arrays(tmp_path, "day.1")
+        find_arrays(tmp_path, "day.1.mp4")
     np.save(tmp_path / "day.1.npy", VECTORS)
-    assert find_arrays(tmp_path, "day.1") == tmp_path / "day.1.npy"
+    assert find_arrays(tmp_path, "day.1.mp4") == tmp_path / "day.1.npy"
     np.savez(tmp_path / "day.1.npz", VECTORS)
     with pytest.raises(InputError, match="both"):
-        find_arrays(tmp_path, "day.1")
+        find_arrays(tmp_path, "day.1.mp4")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from vidence.concepts import model as concept_model
+from vidence.datasets.array_files import SUFFIXES, find_arrays
 from vidence.detection.request import Request
 from vidence.detection.results import Finding, Moment
 from vidence.detection.shots import concept_findings
@@ -15,7 +16,6 @@ from vidence.events.calibration import Calibration
 from vidence.events.detect import EventScanner
 from vidence.features.extractors import open_extractor
 from vidence.features.feature import Feature
-from vidence.features.precomputed import SUFFIXES, find_arrays
 from vidence.storage import archive_header
 from vidence.video.source import Coverage
 
@@ -84,7 +84,7 @@ class _Events:
             raise VideoError("the model reads precomputed features: give an .npy or .npz, or their folder (--arrays)")
         tracks = {}
         for name in self._features:
-            source = str(find_arrays(self._arrays, Path(path).stem)) if self._arrays and name == _PRECOMPUTED else path
+            source = str(find_arrays(self._arrays, path)) if self._arrays and name == _PRECOMPUTED else path
             own = Coverage()
             tracks[name] = self._scanner.scan(name, source, own, reached)
             coverage.duration, coverage.problem = max(coverage.duration, own.duration), coverage.problem or own.problem

@@ -15,12 +15,12 @@ from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 from typing import Any, Self
 
+from vidence.datasets.array_files import SUFFIXES, find_arrays, shared_arrays
 from vidence.datasets.reading import Findings, some, video_files
 from vidence.detection.evidence_files import files_at_risk
 from vidence.detection.request import Loaded, Request
 from vidence.detection.results import VideoResult
 from vidence.errors import InputError, VidenceError
-from vidence.features.precomputed import SUFFIXES
 from vidence.report.overwriting import check_outputs
 from vidence.storage import archive_header
 
@@ -159,6 +159,8 @@ class Scanner:
         if evidence := self._request.evidence:
             at_risk = (files_at_risk(Path(evidence), str(Path(self._request.folder, path))) for path in paths)
             check_outputs(chain.from_iterable(at_risk), force=self._force)
+        if self._request.arrays:
+            _check_arrays(self._request.arrays, [Path(self._request.folder, path) for path in paths])
         finished: dict[int, VideoResult] = {}
         reached: dict[str, float] = {}
         sent = given = 0
@@ -215,6 +217,15 @@ class Scanner:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _check_arrays(folder: str, videos: Iterable[Path]) -> None:
+    claims = []
+    for video in videos:
+        with suppress(InputError):  # that video's result names the cause
+            claims.append((find_arrays(folder, video), str(video.resolve()), ""))
+    if problems := shared_arrays(claims):
+        raise InputError(problems)
 
 
 def detect(model: AnyPath, videos: AnyPath | Iterable[AnyPath], **options: Any) -> list[VideoResult]:

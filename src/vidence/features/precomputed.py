@@ -18,7 +18,6 @@ from vidence.errors import InputError
 MAX_VALUES = 2**28
 """In one array: 1 GiB as float32."""
 FEATURES, TIMES = "features", "times"
-SUFFIXES = (".npy", ".npz")
 
 
 class _Stored(NamedTuple):
@@ -27,16 +26,6 @@ class _Stored(NamedTuple):
     shape: tuple[int, ...]
     dtype: np.dtype
     open: Callable[[], IO[bytes]]
-
-
-def find_arrays(folder: str | Path, name: str) -> Path:
-    """The one file of `folder` that is called `name`.npy or `name`.npz."""
-    found = [path for suffix in SUFFIXES if (path := Path(folder, name + suffix)).is_file()]
-    if not found:
-        raise InputError(f"{folder}: has neither {name}.npy nor {name}.npz")
-    if len(found) > 1:
-        raise InputError(f"{folder}: has both {name}.npy and {name}.npz; keep one")
-    return found[0]
 
 
 def read_arrays(path: str | Path, interval: float, key: str | None = None) -> tuple[np.ndarray, np.ndarray]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from vidence.datasets.array_files import SUFFIXES
 from vidence.datasets.collection import TEST, TRAIN
 from vidence.errors import InputError
-from vidence.features.precomputed import SUFFIXES
 from vidence.pipeline.event_methods import Method
 from vidence.pipeline.plan import ONLY_JOB, Job, Plan, Resources, given
 from vidence.pipeline.study import Study, source_of

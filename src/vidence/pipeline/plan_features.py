@@ -7,13 +7,12 @@ from typing import Any
 
 from vidence.config.features import Words
 from vidence.config.run import Config
-from vidence.datasets.array_files import shared_arrays
+from vidence.datasets.array_files import SUFFIXES, shared_arrays
 from vidence.datasets.ccv import ccv_feature_files
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Video
 from vidence.datasets.reading import Findings, file_state
 from vidence.errors import InputError
 from vidence.features.extractors import extractor_module
-from vidence.features.precomputed import SUFFIXES
 from vidence.features.weights import HUB_NAMES
 from vidence.fingerprint import code_digest
 from vidence.pipeline.folders import STORED, WORK

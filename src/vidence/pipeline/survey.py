@@ -13,13 +13,12 @@ from pydantic import ValidationError
 
 from vidence.config.events import Events
 from vidence.config.run import Config
-from vidence.datasets.array_files import find_arrays, shared_arrays
+from vidence.datasets.array_files import SUFFIXES, find_arrays, shared_arrays
 from vidence.datasets.collection import TEST, UNLABELLED, Collection, Video
 from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
 from vidence.datasets.split import TooFewGroupsError, assign_folds
 from vidence.errors import InputError, VideoError
-from vidence.features.precomputed import SUFFIXES
 from vidence.video.frames import sample_frames
 from vidence.video.source import Coverage
 
