@@ -1,6 +1,5 @@
 """What a file holds by its header and its packets, against what was read of it."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -57,7 +56,7 @@ class Audit:
     def _watched(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
         ends, picture, others = self._ends, self._picture, set(self._others)
         broadcast = self._format in BROADCAST_FORMATS
-        pause = self._slack / self._tick if broadcast or self._format in _TIGHT_FORMATS else math.inf
+        may_have_holes, pause = broadcast or self._format in _TIGHT_FORMATS, self._slack / self._tick
         latest = due = elapsed = explained = 0
         for packet in packets:
             start, duration = packet.pts or packet.dts or 0, packet.duration or 0
@@ -67,7 +66,7 @@ class Audit:
                 continue
             if start + duration > latest:
                 ends[picture] = latest = start + duration
-            if start:
+            if may_have_holes and start:
                 step = (packet.dts or start if broadcast else start) + duration - due
                 if due and step - duration > pause and self._is_hole(packet, explained, step / max(elapsed, 1)):
                     self._lost_ticks += step - duration

@@ -87,7 +87,9 @@ class Source:
         packets = self._audit.packets()
         if self._assumes_rate:
             return self._at_the_assumed_rate(packets)
-        return packets if self.format in _FORMATS_THAT_COUNT_FRAMES else self.clock.restamped(packets)
+        # Times that come from counting frames, or from one table of their lengths, cannot start again.
+        counted = self.format in _FORMATS_THAT_COUNT_FRAMES or (self.format == "mov" and self.stream.frames)
+        return packets if counted else self.clock.restamped(packets)
 
     def _at_the_assumed_rate(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
         for packet in packets:
