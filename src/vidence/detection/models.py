@@ -87,7 +87,7 @@ class _Events:
             source = str(find_arrays(self._arrays, path)) if self._arrays and name == _PRECOMPUTED else path
             own = Coverage()
             tracks[name] = self._scanner.scan(name, source, own, reached)
-            coverage.duration, coverage.problem = max(coverage.duration, own.duration), coverage.problem or own.problem
+            coverage.include(own)
         return [
             Finding(
                 found.event, found.probability, found.decision, found.score, tuple(Moment(*i) for i in found.intervals)

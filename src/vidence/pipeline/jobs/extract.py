@@ -26,7 +26,8 @@ def run(videos: list[Source], settings: dict[str, Any], prepared: str | None, co
 
         coverage = Coverage()
         rows = stack_rows(extractor().rows(path, coverage))
-        return output(rows, **describe_rows(rows, extractor().dimensions, coverage.duration), problem=coverage.problem)
+        about = describe_rows(rows, extractor().dimensions, coverage.duration)
+        return output(rows, **about, problem=coverage.problem, note=coverage.note)
 
     key = digest(settings, array_digest(*preparation.arrays.values()), code)
     return process_videos(f"{settings['name']}, videos", videos, f"{CACHE}/features/{settings['name']}-{key}", extract)

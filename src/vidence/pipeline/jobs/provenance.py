@@ -26,6 +26,7 @@ def run(config: dict[str, Any], videos: str, shards: list[str], stored: str, fol
         video: {"split": about["split"], "status": "missing" if about["missing"] else "ok", "cause": "", "digest": ""}
         for video, about in listed.items()
     }
+    notes = {}
     encoders: dict[str, Any] = {}
     for shard in (read_output(file).metadata for file in shards):
         encoders |= shard.get("encoders", {})
@@ -34,6 +35,12 @@ def run(config: dict[str, Any], videos: str, shards: list[str], stored: str, fol
             row["digest"] = row["digest"] or entry.get("digest", "")
             if entry.get("problem") and row["status"] != "skipped":
                 row |= {"status": "partial" if "key" in entry else "skipped", "cause": entry["problem"]}
+            if entry.get("note"):
+                notes[video] = entry["note"]
+    for video, note in notes.items():
+        _add_cause(rows[video], note)
+    if notes:
+        say(f"Something had to be assumed or chosen to read {len(notes)} of the videos. See {folder}/videos.csv.")
     twins = _mark_twins(rows)
     _mark_conflicts(rows, {video: about["labels"] for video, about in listed.items()})
     header = ("video", "split", "status", "cause", "digest")
