@@ -10,8 +10,10 @@ from vidence.features import weights
 from vidence.features.encoders import Encoder
 from vidence.features.weights import fetch_weights, locate_weights, weights_digest
 from vidence.pipeline.jobs import weights as weights_job
+from vidence.storage import noting_files
 
 FILES = ["config.json", "model.safetensors", "preprocessor_config.json"]
+RECORDS = ["fetched-from", "fetched-revision", "fetched-digest"]
 TENSORS = {"a": b"1234", "b": b"5678"}
 CONFIG = {"layers": 2, "eps": 1.0, "vision": {"act": "gelu"}, "transformers_version": "4.31"}
 FIRST, SECOND = "1" * 40, "2" * 40
@@ -53,7 +55,7 @@ def hub(tmp_path, monkeypatch):
 
 def test_a_copy_keeps_the_identity_and_leaves_code_and_pickles_behind(source, tmp_path):
     assert fetch_weights(str(source), tmp_path / "copy") == weights_digest(source)
-    assert {path.name for path in (tmp_path / "copy").iterdir()} == {*FILES, "fetched-from", "fetched-revision"}
+    assert {path.name for path in (tmp_path / "copy").iterdir()} == {*FILES, *RECORDS}
 
 
 def test_saving_a_model_another_way_keeps_its_identity(source):
@@ -110,6 +112,20 @@ def test_the_trained_revision_is_fetched_after_the_hub_has_moved_on(hub, tmp_pat
     assert weights.locate_trained_weights("lab/model", trained["weights"], FIRST) == hub[FIRST]
     assert fetch_weights("lab/model", tmp_path / "work") == trained["weights"]
     assert fetch_weights("lab/model", tmp_path / "work", SECOND) == weights_digest(hub[SECOND])
+
+
+@pytest.mark.parametrize("harm", ["lost", "cut", "zeroed"])
+def test_a_harmed_copy_is_fetched_again_at_its_revision(hub, tmp_path, harm):
+    trained, file = fetch_weights("lab/model", tmp_path / "work"), tmp_path / "work" / "model.safetensors"
+    hub[None] = hub[SECOND]
+    with noting_files() as watched:
+        fetch_weights("lab/model", tmp_path / "work")
+    assert file in watched
+    start = file.read_bytes()[:-4]
+    file.unlink()
+    if harm != "lost":
+        file.write_bytes(start + bytes(4 * (harm == "zeroed")))
+    assert fetch_weights("lab/model", tmp_path / "work") == trained == weights_digest(tmp_path / "work")
 
 
 def test_a_revision_that_is_gone_is_replaced_by_the_same_weights_only(hub):

@@ -71,6 +71,9 @@ def test_med11_reports_events_6_to_15_and_writes_nists_files(tmp_path):
     clips = list(with_videos(clips, tmp_path / "generated"))
     clips[50] = clips[50]._replace(file=None)
     lay_out_med11(tmp_path / "data/med11", clips)
+    for kind in ("Ref", "TrialIndex"):  # ids that only the index explains
+        table = tmp_path / f"data/med11/databases/MED11TEST_20111028_{kind}.csv"
+        table.write_text(table.read_text().replace(".E0", "-"))
     project = shipped("med11", tmp_path)
     project.run()
     assert sorted({row["event"] for row in project.table("events/ap.csv")}) == list(MED11_EVENTS[5:])

@@ -142,9 +142,9 @@ def test_config_and_table_faults_are_reported_together_before_any_job(tmp_path):
     project = Project(tmp_path, {"events": {"fold": 3}}, videos=3)
     project.rows[0]["path"] = "gone.mp4"
     project.rows[1]["labels"] = ""
-    lines = project.run(succeeds=False).splitlines()[1:]
-    assert len(lines) == 4
-    assert "unknown key `events.fold`; did you mean" in lines[1]
+    lines = project.run(succeeds=False).partition("Error: nothing was run.\n")[2].splitlines()
+    assert len(lines) == 3
+    assert "unknown key `events.fold`; did you mean" in lines[0]
     assert any("videos.csv, row 2" in line and "gone.mp4" in line for line in lines)
     assert any("videos.csv, row 3" in line and "none" in line for line in lines)
     assert not (tmp_path / "logs").exists()

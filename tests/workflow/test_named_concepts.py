@@ -1,3 +1,4 @@
+import json
 import shutil
 from types import SimpleNamespace
 
@@ -36,7 +37,9 @@ def test_names_need_no_labels_and_a_new_one_encodes_no_frame(stand_in, tmp_path)
     project.config["datasets"]["small"] = {"path": "data/videos.csv", "tasks": ["concepts"]}
     (tmp_path / "data" / "broken.mp4").write_bytes(b"no video")
     project.rows.append({"video": "broken", "path": "broken.mp4"})
-    assert run_jobs(project, BOTH)["embeddings"] == 2
+    assert run_jobs(project, [*BOTH, "provenance"])["embeddings"] == 2
+    (encoder,) = json.loads((tmp_path / "results/small/provenance.json").read_text())["encoders"].values()
+    assert encoder["weights"] == "digest"
     red = np.array(named_index(project).scores[0])
 
     project.config["concepts"]["names"] = ["blue", "deep_red"]

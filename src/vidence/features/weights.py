@@ -9,12 +9,12 @@ from pathlib import Path
 from vidence.errors import InputError, VidenceError
 from vidence.features.model_identity import model_identity
 from vidence.fingerprint import digest, file_digest
-from vidence.storage import atomic_path, write_text
+from vidence.storage import atomic_path, note_file, write_text
 
 HUB_NAMES = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
 # Nothing that holds code or a pickle.
 _FILES = ("*.json", "model*.safetensors")
-_ORIGIN, _REVISION = "fetched-from", "fetched-revision"
+_ORIGIN, _REVISION, _IDENTITY = "fetched-from", "fetched-revision", "fetched-digest"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 
@@ -51,13 +51,15 @@ def locate_trained_weights(name: str | Path, identity: str, revision: str | None
 
 
 def fetch_weights(name: str | Path, folder: str | Path, revision: str | None = None) -> str:
-    """Put a model's files in `folder`, unless an earlier call did, and return their `weights_digest`."""
+    """Put a model's files in `folder`, unless an earlier call left them whole, and return their `weights_digest`."""
     folder = Path(folder)
     origin = folder / _ORIGIN
     if origin.exists():
         is_same = origin.read_text(encoding="utf-8") == name and revision in (None, fetched_revision(folder))
         if is_same and not _is_folder(name):
-            return weights_digest(folder)
+            if identity := _identity_if_whole(folder):
+                return identity
+            revision = fetched_revision(folder)  # the same weights again, though the hub may have moved on
     elif _model_files(folder) and folder.resolve() != Path(name).resolve():
         raise InputError(f"{folder}: holds other files of the kind that a model has; choose an empty folder")
     source = locate_weights(name, revision)
@@ -69,8 +71,19 @@ def fetch_weights(name: str | Path, folder: str | Path, revision: str | None = N
             with atomic_path(folder / file.name) as temporary:
                 shutil.copyfile(file, temporary)
         write_text(folder / _REVISION, "" if _is_folder(name) else source.name)  # a snapshot is named by its commit
+        write_text(folder / _IDENTITY, identity := weights_digest(folder))
         write_text(origin, str(name))
+        return identity
     return weights_digest(folder)
+
+
+def _identity_if_whole(folder: Path) -> str | None:
+    with suppress(InputError, FileNotFoundError):
+        if (identity := weights_digest(folder)) == (folder / _IDENTITY).read_text(encoding="utf-8"):
+            for file in _model_files(folder):
+                note_file(file)
+            return identity
+    return None
 
 
 def fetched_revision(folder: str | Path) -> str | None:

@@ -4,15 +4,17 @@ import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from vidence.config.events import Events, Variant
 from vidence.datasets.collection import TEST, TRAIN, Video
+from vidence.datasets.med import trial_indexes
 from vidence.datasets.split import TooFewGroupsError, assign_folds
 from vidence.errors import InputError
 from vidence.pipeline.event_methods import method_of, methods_on
 from vidence.pipeline.plan import ONLY_JOB, Given, Job, Plan, Resources, given
 from vidence.pipeline.plan_event_training import BEST, JOINT, LATE_FUSION, Training, Truth
-from vidence.pipeline.plan_features import FeatureJobs, plan_feature, released_features
+from vidence.pipeline.plan_features import FeatureJobs, file_stamps, plan_feature, released_features
 from vidence.pipeline.plan_segments import plan_segment_check
 from vidence.pipeline.progress import say
 from vidence.pipeline.study import Study
@@ -104,7 +106,8 @@ def plan_events(plan: Plan, study: Study) -> EventJobs:
     if study.settings.format == "med":
         videos = len(study.present(TRAIN))
         odds = {e: len(t["positive"]) / (videos - len(t["positive"]) - len(t["ignored"])) for e, t in truth.items()}
-        arguments = {"scores": scores, "test": test, "prior_odds": odds, "folder": f"{folder}/med"}
+        arguments: dict[str, Any] = {"scores": scores, "test": test, "prior_odds": odds, "folder": f"{folder}/med"}
+        arguments["indexes"] = file_stamps(trial_indexes(study.settings))
         plan.add("med_scores", name, ONLY_JOB, Resources(_results_memory(study)), **arguments, **drawing)
     return EventJobs(features, tables, scores)
 

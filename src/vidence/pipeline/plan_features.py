@@ -98,7 +98,7 @@ def _plan_shards(plan: Plan, study: Study, role: str, settings: dict[str, Any], 
     name, videos = settings["name"], study.present(role)
     if videos and name.startswith(_RELEASED):
         folder, released = study.settings.path, name.removeprefix(_RELEASED)
-        files = {"folder": folder, "name": released, "stamps": _stamps(ccv_feature_files(folder, released))}
+        files = {"folder": folder, "name": released, "stamps": file_stamps(ccv_feature_files(folder, released))}
         return [plan.add("import_ccv", study.name, f"{name}.{role}", videos=[video.id for video in videos], **files)]
     rule, jobs = "encode" if name in _PRETRAINED else "extract", []
     for part, sources in study.bundle(_sources(study, name, videos)).items():
@@ -125,7 +125,7 @@ def _plan_preparation(plan: Plan, study: Study, name: str, settings: dict[str, A
 def plan_weights(plan: Plan, study: Study, name: str, model: str) -> Job:
     for module in ("torch", "transformers"):
         require(module, f"`{name}`", "encoders")
-    folder, stamps = f"{WORK}/{study.name}/weights/{name}", _stamps(sorted(Path(model).glob("*")))
+    folder, stamps = f"{WORK}/{study.name}/weights/{name}", file_stamps(sorted(Path(model).glob("*")))
     return plan.add("weights", study.name, name, model=model, folder=folder, stamps=stamps)
 
 
@@ -140,7 +140,7 @@ def _plan_codebook(plan: Plan, study: Study, name: str, section: Words) -> Job:
     return plan.add("codebook", study.name, name, resources, stored=stored, identity=identity, how=how)
 
 
-def _stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+def file_stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
     return [(str(file), *file_state(str(file))) for file in files if file.is_file()]
 
 

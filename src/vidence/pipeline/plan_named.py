@@ -34,7 +34,7 @@ def has_only_names(study: Study) -> bool:
 
 
 def plan_named(planner: Planner, study: Study, parts: Mapping[str, Part] | None) -> list[Job]:
-    """`parts` are those of the trained concepts, if there are any. Returns the jobs that find the subshots."""
+    """`parts` are those of the trained concepts, if there are any. Returns the jobs that read the videos."""
     names = study.config.concepts.names or []
     if study.collection.concepts.features:
         raise InputError(f"{study.name}: `concepts.names` needs videos or keyframes, and it has released features only")
@@ -59,4 +59,4 @@ def plan_named(planner: Planner, study: Study, parts: Mapping[str, Part] | None)
         videos=study.listing,
         folder=study.results("concepts", NAMED),
     )
-    return [shard for part in parts.values() for shard in part.shards]
+    return [shard for part in parts.values() for shard in part.shards] + embedded

@@ -92,7 +92,7 @@ def plan_run(studies: Sequence[Study]) -> Plan:
             concepts = plan_concepts(planner, study)
             shards += concepts.shards
             if study.config.concepts.names:
-                plan_named(planner, study, concepts.parts)
+                shards += plan_named(planner, study, concepts.parts)
         provenance = plan.add(
             "provenance",
             study.name,

@@ -1,7 +1,6 @@
 """Write NIST's detection and threshold files for each method, and score them as MED does."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +25,11 @@ def run(
     folder: str,
     title: str,
     plots: dict[str, Any],
-    indexes: Mapping[str, str] | None = None,
+    indexes: list[list],
 ) -> Record:
     """`prior_odds` are each event's among the training clips, on which its probabilities were calibrated.
 
-    `indexes` are the paths of TrialIndex tables, each with a stamp that changes with the file.
+    `indexes` are the paths of TrialIndex tables, each followed by stamps that change with the file.
     """
     truth = read_given(test)["videos"]
     detections: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
@@ -53,7 +52,7 @@ def run(
             rows.append((choice.features, choice.method, event, *actual, minimum_ndc(targets, values).ndc))
             if targets.any() and not targets.all():
                 curves[event][system] = det_curve(targets, values)
-    index = {name: trial for path in indexes or () for name, trial in read_trial_index(Path(path)).items()}
+    index = {name: trial for path, *_ in indexes for name, trial in read_trial_index(Path(path)).items()}
     for system in detections:
         write_detections(Path(folder, f"{system}.detection.csv"), detections[system], index)
         write_thresholds(Path(folder, f"{system}.threshold.csv"), thresholds[system])
