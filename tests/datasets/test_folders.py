@@ -20,7 +20,7 @@ def test_split_folders(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "names", [("train", "eval"), ("train", "dev"), ("train_set", "test_set"), ("Training Videos", "hold-out")]
+    "names", [("train", "eval"), ("train", "dev"), ("train_set", "dataset_test"), ("Training Videos", "hold-out")]
 )
 @pytest.mark.parametrize("layout", ["{side}/{label}", "{label}/{side}"])
 def test_split_folders_by_other_names_or_inside_the_classes(tmp_path, names, layout):
@@ -29,6 +29,21 @@ def test_split_folders_by_other_names_or_inside_the_classes(tmp_path, names, lay
     collection = load(tmp_path, path="v")
     assert collection.events == ("dog",)
     assert by_id(collection, "split") == {"0": "train", "1": "train", "2": "test", "3": "test"}
+
+
+@pytest.mark.parametrize("classes", [("bus", "train"), ("dog training", "weight_training", "yoga")])
+def test_classes_that_sound_like_splits_may_have_the_same_subfolders(tmp_path, classes):
+    touch(tmp_path / "v", *(f"{name}/2024/{name}.mp4" for name in (*classes, "none")), "unlabelled_videos/new.mp4")
+    collection = load(tmp_path, path="v")
+    assert collection.events == classes
+    assert by_id(collection, "split")["new"] == "unlabelled"
+
+
+def test_a_bare_stream_beside_its_wrapped_copy_is_no_second_video(tmp_path):
+    touch(tmp_path / "v", "dog/a.h264", "dog/a.mp4", "dog/b.h264", "none/c.mp4")
+    collection = load(tmp_path, path="v")
+    assert [video.path.rpartition("/")[2] for video in collection.videos] == ["a.mp4", "b.h264", "c.mp4"]
+    assert "'dog/a.h264'" in collection.notes[0]
 
 
 def test_dev_beside_a_test_is_validation(tmp_path):
@@ -72,6 +87,9 @@ def test_any_file_name_is_an_id_that_the_stored_split_keeps(tmp_path):
         (["train/dog/a.mp4", "test/b.mp4"], "test/b.mp4: a test video needs a class folder"),
         (["train/dog/a.mp4", "test/dog/b.mp4", "cat/c.mp4"], "'cat' lies beside the train and test folders"),
         (["train/dog/a.mp4", "unseen/dog/b.mp4"], "'train' seems to be a side of a split, with the classes 'dog'"),
+        (["train_256/dog/a.mp4", "val_256/dog/b.mp4"], "'train_256' and 'val_256' seem to be the sides of a split"),
+        (["ucfTrain01/dog/a.mp4", "UCF_TEST01/dog/b.mp4"], "seem to be the sides of a split"),
+        (["none/a.mp4", "test/none/b.mp4"], "'test' seems to be a side of a split"),
         (["dog/a.mp4", "test/dog/b.mp4"], "'test' seems to be a side of a split"),
         (["dog/train/a.mp4", "dog/test/b.mp4", "cat/c.mp4"], "'cat/' has videos in neither"),
     ],

@@ -152,7 +152,15 @@ def test_a_split_is_found_whatever_its_column_is_called(folder, column, names):
 
 
 @pytest.mark.parametrize(
-    ("column", "cells"), [("set", "indoor outdoor indoor"), ("vehicle", "train bus train"), ("test", "t1 t2 t3")]
+    ("column", "cells"),
+    [
+        ("set", "indoor outdoor indoor"),
+        ("vehicle", "train bus train"),
+        ("test", "t1 t2 t3"),
+        ("folder", "train bus car"),
+        ("format", "Test Test ODI"),
+        ("camera", "test test test"),
+    ],
 )
 def test_other_columns_are_not_taken_for_a_split(folder, column, cells):
     rows = "".join(f"\n{name}.mp4,x,{cell}" for name, cell in zip("abc", cells.split(), strict=True))
@@ -160,9 +168,23 @@ def test_other_columns_are_not_taken_for_a_split(folder, column, cells):
     assert (folder / "split.csv").exists()
 
 
+def test_a_remark_is_no_split_but_is_named(folder):
+    touch(folder, *(f"{n}.mp4" for n in range(30)))
+    rows = "".join(f"\n{n}.mp4,x,{'' if n else 'test'}" for n in range(30))
+    assert "'remark' has 'test'" in load(folder, **table(folder, f"path,labels,remark{rows}")).notes[0]
+    assert (folder / "split.csv").exists()
+
+
+def test_two_columns_may_give_the_same_split(folder):
+    text = "path,labels,subset,folder\na.mp4,x,training,train\nb.mp4,x,testing,test"
+    assert by_id(load(folder, **table(folder, text)), "split") == {"a": "train", "b": "test"}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("phase\na.mp4,x,training\nb.mp4,x,match", "The column 'phase' was taken for the split"),
+        ("use\na.mp4,x,\nb.mp4,x,test", "The column 'use' was taken for the split"),
         ("subset\na.mp4,x,train\nb.mp4,x,tset", "row 3: the split 'tset' is unknown"),
         ("subset\na.mp4,x,\nb.mp4,x,test", "row 2: the split is blank"),
         ("split\na.mp4,x,train\nb.mp4,x,test\nc.mp4,x,eval", "row 4: the split 'eval' is unknown"),
@@ -187,6 +209,10 @@ def test_a_list_in_a_cell_is_its_labels(folder, cell):
     assert load(folder, **labelled(folder, cell)).events == ("jump", "wave, fast")
 
 
+def test_a_json_list_is_read_with_jsons_escapes(folder):
+    assert load(folder, **labelled(folder, r'["in\/out", "\ud83c\udf9e"]')).events == ("in/out", "🎞")
+
+
 @pytest.mark.parametrize("cell", ["lifting it, then letting go", "[noise]", "(other)", "hot dog"])
 def test_a_phrase_is_one_label(folder, cell):
     assert load(folder, **labelled(folder, cell)).events == (cell,)
@@ -197,6 +223,7 @@ def test_a_phrase_is_one_label(folder, cell):
     [
         *((cell, "may be one label or several") for cell in ("c001;c002", "c1, c2", "a b; c d", "a b,c d", "[1, 2]")),
         *((cell, "not a plain list") for cell in ("['a' 'b']", '{"labels": 3}', '[{"start": 1}]', "['a', b]")),
+        (r'["\ud83c"]', "not a plain list"),
         ("[]", "may mean 'no event here' or 'unknown'"),
     ],
 )

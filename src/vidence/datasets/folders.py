@@ -1,13 +1,16 @@
 """The `folders` format: `[train|test/]class/.../video`, with unlabelled videos in the top folder."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Collection, Video
 from vidence.datasets.contents import Contents
 from vidence.datasets.reading import (
+    BARE_STREAMS,
     NO_EVENT,
     UNSPLIT,
     Findings,
@@ -18,7 +21,7 @@ from vidence.datasets.reading import (
     some,
     video_files,
 )
-from vidence.datasets.split_names import SPLIT_NAMES, split_names
+from vidence.datasets.split_names import mentioned_splits, split_names
 from vidence.errors import InputError
 
 _CLUTTER = ("thumbs.db", "desktop.ini")
@@ -41,7 +44,7 @@ class _Layout(NamedTuple):
 
     def split_and_label(self, path: str) -> tuple[str, str]:
         folders = path.split("/")[:-1]
-        if not folders or SPLIT_NAMES.get(folders[0].lower()) == UNLABELLED:
+        if not folders or _is_unlabelled(folders[0]):
             return UNLABELLED, ""
         split = UNSPLIT if self.depth is None else self.splits[folders.pop(self.depth)]
         return split, clean_label(folders[0]) if folders and split != UNLABELLED else ""
@@ -55,6 +58,9 @@ def read_folders(folder: Path, contents: Contents, findings: Findings) -> Collec
         raise InputError(f"{folder}: holds no videos" + (f", only {some(others)}" if others else ""))
     if others:
         findings.notes.append(f"{folder}: skipped files that are not named as videos: {some(others)}.")
+    if wrapped := _wrapped_streams(paths):
+        findings.notes.append(f"{folder}: skipped bare streams beside a video of their name: {some(sorted(wrapped))}.")
+        paths = [path for path in paths if path not in wrapped]
     layout = _layout(folder, paths)
     root = f"{folder.absolute()}/"
     files = []
@@ -79,31 +85,56 @@ def read_folders(folder: Path, contents: Contents, findings: Findings) -> Collec
     return Collection(videos, tuple(sorted(first_seen.keys() - {NO_EVENT})))
 
 
+def _wrapped_streams(paths: Sequence[str]) -> set[str]:
+    """A camera's `a.h264` beside `a.mp4` is the same footage, and could otherwise lie across the split from it."""
+    parts = [path.rpartition(".") for path in paths]
+    contained = {stem for stem, _, suffix in parts if suffix.lower() not in BARE_STREAMS}
+    return {f"{stem}.{suffix}" for stem, _, suffix in parts if suffix.lower() in BARE_STREAMS and stem in contained}
+
+
+@cache
+def _is_unlabelled(top: str) -> bool:
+    return UNLABELLED in split_names([top]).values()
+
+
 def _layout(folder: Path, paths: Sequence[str]) -> _Layout:
     """`train` alone, among other folders, is a class: the kind that runs on rails."""
     inside = defaultdict(set)
     for top, *below in (path.split("/") for path in paths if "/" in path):
-        if SPLIT_NAMES.get(top.lower()) != UNLABELLED:
+        if not _is_unlabelled(top):
             inside[top].add(below[0] if len(below) > 1 else "")
     splits = split_names(inside)
     if not (classes := sorted(inside.keys() - splits.keys())):
         return _Layout(splits, 0)
     if {TRAIN, TEST} <= set(splits.values()):
         raise InputError(f"{folder}: {some(classes)} lies beside the train and test folders. Move it into one of them.")
-    elsewhere = set(classes).union(*(inside[top] for top in classes)) - {""}
-    for top in sorted(splits):
-        if shared := sorted(inside[top] & elsewhere):
-            raise InputError(
-                f"{folder}: {top!r} seems to be a side of a split, with the classes {some(shared)}, but "
-                f"{some(classes)} is not named as one. Put the class folders inside 'train' and 'test'. "
-                f"If {top!r} is a class, rename it."
-            )
+    _refuse_half_a_split(folder, inside, classes)
     splits = split_names(set().union(*inside.values()))
     if TRAIN not in splits.values() or not set(splits.values()) - {TRAIN, UNLABELLED}:
         return _Layout({}, None)
     if loose := sorted(f"{top}/{name}" for top, names in inside.items() for name in names if name not in splits):
         raise InputError(f"{folder}: the classes have train and test folders, but {some(loose)} has videos in neither.")
     return _Layout(splits, 1)
+
+
+def _refuse_half_a_split(folder: Path, inside: Mapping[str, set[str]], classes: Sequence[str]) -> None:
+    """Sides of a split hold the same folders. So may classes, by year or by camera, but `none` is only ever a class."""
+    has_none = NO_EVENT in map(clean_label, classes)
+    elsewhere = set(classes).union(*(inside[top] for top in classes if not has_none)) - {""}
+    for top in sorted(inside.keys() - classes):
+        if shared := sorted(inside[top] & elsewhere):
+            raise InputError(
+                f"{folder}: {top!r} seems to be a side of a split, with the classes {some(shared)}, but "
+                f"{some(classes)} is not named as one. Put the class folders inside 'train' and 'test'. "
+                f"If {top!r} is a class, rename it."
+            )
+    mentioned = {top: mentioned_splits(top) - {UNLABELLED} for top in classes}
+    for train, other in permutations(filter(mentioned.get, classes), 2):
+        if TRAIN in mentioned[train] - mentioned[other] and (inside[train] & inside[other]) - {""}:
+            raise InputError(
+                f"{folder}: {train!r} and {other!r} seem to be the sides of a split. "
+                "Call them 'train' and 'test'. If they are classes, rename one."
+            )
 
 
 def _copies(files: Sequence[_File], contents: Contents) -> list[list[_File]]:

@@ -1,8 +1,11 @@
 """The labels in a table's cells."""
 
 import ast
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 from vidence.datasets.reading import NO_EVENT, Findings, check_labels, clean_label
 from vidence.datasets.sheets import Table
@@ -43,10 +46,7 @@ def _joined(cell: str) -> list[str]:
 
 def _listed(cell: str) -> list[str]:
     """A list as JSON or Python writes it, or Label Studio's {"choices": [...]}."""
-    try:
-        value = ast.literal_eval(" ".join(cell.split()))
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        value = None
+    value = _parsed(" ".join(cell.split()))
     if isinstance(value, dict):
         value = value.get("choices")
     is_list = isinstance(value, list | tuple | set) and all(isinstance(label, str) for label in value)
@@ -56,6 +56,16 @@ def _listed(cell: str) -> list[str]:
     if not value:
         raise InputError(f"{cell!r} may mean 'no event here' or 'unknown'. Write {NO_EVENT!r}, or leave it blank.")
     return list(value)
+
+
+def _parsed(text: str) -> Any:
+    """JSON comes first, since Python would misread its escapes of a slash or an emoji."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            value = parse(text)
+            json.dumps(value, ensure_ascii=False, default=list).encode()  # half of a character is no text
+            return value
+    return None
 
 
 def _check_joined(labels: Mapping[str, str], known: Mapping[str, str], findings: Findings) -> None:

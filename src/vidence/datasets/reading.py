@@ -16,10 +16,11 @@ from vidence.errors import InputError
 UNSPLIT = ""
 """The split of a labelled video for which the data set names none. `load_collection` fills it in."""
 NO_EVENT = "none"
-VIDEO_SUFFIXES = frozenset({
+BARE_STREAMS = frozenset({"264", "265", "avc", "h264", "h265", "hevc"})
+VIDEO_SUFFIXES = BARE_STREAMS | frozenset({
     "3g2", "3gp", "asf", "avi", "divx", "dv", "f4v", "flv", "gif", "m1v", "m2t", "m2ts", "m2v", "m4v", "mjpeg", "mkv",
     "mod", "mov", "mp4", "mpe", "mpeg", "mpg", "mts", "mxf", "ogv", "qt", "rm", "rmvb", "ts", "vob", "webm", "wmv",
-    "y4m", "264", "265", "avc", "h264", "h265", "hevc",
+    "y4m",
 })  # fmt: skip
 SPREADSHEET_ERRORS = frozenset({"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"})
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")

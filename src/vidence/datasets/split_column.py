@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from vidence.datasets.collection import TEST, TRAIN
 from vidence.datasets.reading import Findings, some
@@ -10,36 +10,52 @@ from vidence.datasets.sheets import Table
 from vidence.datasets.split_names import split_names
 from vidence.errors import InputError
 
-_LIKELY_NAME = re.compile("split|set$|partition|phase|usage|fold", re.IGNORECASE)
+_LIKELY_NAME = re.compile("split|set$|partition|phase|usage|fold(?!er)", re.IGNORECASE)
 _FLAG_PREFIX = re.compile(r"^(is|in|for)[\s_-]*", re.IGNORECASE)
 _FLAGS = {"", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n", "x"}
+_LEAST_TEST_SHARE = 0.05
 
 
-def split_cells(table: Table, own_columns: Sequence[str], findings: Findings) -> list[str]:
-    """Each row's cell of `split`, or else of the one column that reads like it."""
-    if any(cells := table.columns.get("split", [""] * len(table.lines))):
-        return cells
-    found = [column for column in own_columns if _holds_splits(column, table.columns[column])]
-    if len(found) > 1:
+def split_column(table: Table, own_columns: Sequence[str], findings: Findings) -> str:
+    """`split`, which the table may lack, unless that is blank and another column reads like it."""
+    if any(table.columns.get("split", ())):
+        return "split"
+    splits = {column: split_names(_commonest(table.columns[column])) for column in own_columns}
+    found = [column for column in own_columns if _holds_splits(column, table.columns[column], splits[column])]
+    if len({tuple(map(splits[column].get, table.columns[column])) for column in found}) > 1:
         raise InputError(f"{table.path}: each of the columns {some(found)} holds a split. Call one of them 'split'.")
     if found:
         findings.notes.append(f"{table.path}: the column {found[0]!r} gives the split.")
-        return table.columns[found[0]]
-    if flags := [column for column in own_columns if _flags_a_side(column, table.columns[column])]:
-        raise InputError(
-            f"{table.path}: the column {flags[0]!r} seems to give a split. "
-            "Add a column 'split' with train or test in each row, or rename it if it means something else."
-        )
-    return cells
+        return found[0]
+    for column in own_columns:
+        if _flags_a_side(column, table.columns[column]):
+            raise InputError(
+                f"{table.path}: the column {column!r} seems to give a split. "
+                "Add a column 'split' with train or test in each row, or rename it if it means something else."
+            )
+        if tests := [name for name, split in splits[column].items() if split == TEST]:
+            findings.notes.append(
+                f"{table.path}: the column {column!r} has {some(tests)}, but is only carried along. "
+                "If it gives the split, call it 'split'."
+            )
+    return "split"
 
 
-def _holds_splits(column: str, cells: Sequence[str]) -> bool:
-    counts = Counter(filter(None, cells))
-    names = split_names(value for value, _ in counts.most_common(20))
-    splits, mostly = set(names.values()), 2 * sum(counts[name] for name in names) > counts.total()
+def _commonest(cells: Sequence[str]) -> list[str]:
+    return [value for value, _ in Counter(filter(None, cells)).most_common(20)]
+
+
+def _holds_splits(column: str, cells: Sequence[str], names: Mapping[str, str]) -> bool:
+    """Under any other name it must show two sides, or mark test videos alone: a remark may be 'test' too."""
+    splits = set(names.values())
+    if not splits & {TRAIN, TEST}:
+        return False
     if _LIKELY_NAME.search(column):
-        return bool(splits & {TRAIN, TEST})
-    return mostly and (TEST in splits or (TRAIN in splits and len(splits) > 1))
+        return True
+    named, filled = sum(cell in names for cell in cells), sum(map(bool, cells))
+    if splits == {TEST}:
+        return _LEAST_TEST_SHARE * len(cells) <= named == filled < len(cells)
+    return len(splits) > 1 and 2 * named > filled
 
 
 def _flags_a_side(column: str, cells: Sequence[str]) -> bool:

@@ -14,7 +14,7 @@ SPLIT_NAMES = {name: name for name in (TRAIN, TEST, UNLABELLED, *HELD_OUT)} | {
 }
 _KEPT_BACK = ("eval", "evaluation", "holdout", "heldout")
 _DEVELOPMENT = ("dev", "devel", "development")
-_FILLER = "(?:data|dataset|set|split|subset|part|list|videos?|clips?)"
+_FILLER = "(?:dataset|data|set|split|subset|part|list|videos?|clips?)"
 _DECORATED = re.compile(rf"^{_FILLER}?(.+?){_FILLER}?$")
 
 
@@ -34,3 +34,8 @@ def split_names(names: Iterable[str]) -> dict[str, str]:
         meanings |= dict.fromkeys(_KEPT_BACK, TEST)
     meanings |= dict.fromkeys(_DEVELOPMENT, TEST if has(TRAIN) and not has(TEST) else "validation")
     return {name: meanings[word] for name, word in words.items() if word in meanings}
+
+
+def mentioned_splits(name: str) -> set[str]:
+    """Those that the words of a longer name stand for, as in `train_256` and `Val2017`."""
+    return set(split_names(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).values())

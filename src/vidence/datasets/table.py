@@ -22,7 +22,7 @@ from vidence.datasets.reading import (
 )
 from vidence.datasets.segments import SegmentRow, video_names
 from vidence.datasets.sheets import Row, Table, read_table
-from vidence.datasets.split_column import split_cells
+from vidence.datasets.split_column import split_column
 from vidence.datasets.split_names import split_names
 from vidence.errors import InputError
 
@@ -41,8 +41,9 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
     if not table.rows:
         raise InputError(f"{path}: lists no videos")
     own_columns = [name for name in table.columns if name not in _COLUMNS]
-    sides = split_cells(table, own_columns, findings)
-    _note_near_columns(table, [name for name in own_columns if table.columns[name] is not sides], findings)
+    split_from = split_column(table, own_columns, findings)
+    sides = table.columns.get(split_from, [""] * len(table.lines))
+    _note_near_columns(table, [name for name in own_columns if name != split_from], findings)
     splits = split_names(set(sides))
     has_split = bool(set(splits.values()) - {UNLABELLED})
     relative = [posixpath.normpath(row.cells["path"].replace("\\", "/")) for row in table.rows]
@@ -60,11 +61,16 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
     videos: dict[str, tuple[Row, Video]] = {}
     for row, name, location, side, labels in zip(table.rows, ids, relative, sides, row_labels, strict=True):
         faults: list[str] = []
+        split = _split(side, splits, labels, has_split, faults)
+        if split_from != "split":
+            faults = [f"{fault} The column {split_from!r} was taken for the split." for fault in faults]
+        if NO_EVENT in labels and len(labels) > 1:
+            faults.append(f"{NO_EVENT!r} means 'no event here', so it cannot stand beside other labels: {some(labels)}")
         file, size, stamp = _find(row.cells["path"], folder, location, faults)
         video = Video(
             name,
             file,
-            _split(side, splits, labels, has_split, faults),
+            split,
             tuple(label for label in labels if label != NO_EVENT),
             clean_name(row.cells.get("group", "")) or name,
             size,
@@ -130,8 +136,6 @@ def _absolute(folder: str, relative: str) -> str:
 
 def _split(cell: str, splits: Mapping[str, str], labels: tuple[str, ...], has_split: bool, faults: list[str]) -> str:
     split = splits.get(cell, UNSPLIT)
-    if NO_EVENT in labels and len(labels) > 1:
-        faults.append(f"{NO_EVENT!r} means 'no event here', so it cannot stand beside other labels: {some(labels)}")
     if cell and not split:
         faults.append(f"the split {cell!r} is unknown. Write train or test.")
     elif not labels and split not in (UNSPLIT, UNLABELLED):
