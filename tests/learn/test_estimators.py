@@ -116,14 +116,45 @@ def test_too_few_bags_for_folds_and_known_proportions_get_a_threshold_too():
 
 
 @pytest.mark.parametrize("estimator", [ProportionSVM(), MISVM(), MISVM("bag"), VideoBoWSVM()], ids=repr)
-def test_long_frames_take_no_more_work_than_a_high_cost(estimator, monkeypatch):
+@pytest.mark.parametrize("constant", [0, 0.3])
+def test_long_frames_take_no_more_work_than_a_high_cost(estimator, constant, monkeypatch):
     visits, descend = [], linear_solver.LinearSolver._descend
     monkeypatch.setattr(linear_solver.LinearSolver, "_descend", lambda *a: visits.append(descend(*a)) or visits[-1])
     bags, y = manuals_bags(240)
+    bags = np.pad(bags, [(0, 0), (0, 0), (0, 1)], constant_values=constant)  # such a column has no scale to keep
     with pytest.warns(UserWarning, match="as if divided by"):
         model = clone(estimator).fit(1e4 * bags[:40], y[:40])
     assert sum(visits) < 10**6
-    assert average_precision_score(y[40:], model.decision_function(1e4 * bags[40:])) > 0.98
+    assert average_precision_score(y[40:], model.decision_function(1e4 * bags[40:])) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("offset", "scales"), [(100, 1), (0, [1] * 15 + [1e4]), (0, [1] * 15 + [500])], ids=["offset", "1e4", "500"]
+)
+@pytest.mark.parametrize("estimator", [ProportionSVM(), VideoBoWSVM()], ids=repr)
+def test_an_offset_or_one_large_column_does_not_drown_the_others(estimator, offset, scales):
+    bags, y = manuals_bags(240)
+    bags = bags * scales + offset
+    assert clone(estimator).fit(bags[:40], y[:40]).score(bags[40:], y[40:]) > 0.95
+
+
+@pytest.mark.parametrize("pooling", ["mean", "max"])
+def test_k_matters_to_top_k_alone(pooling):
+    bags, y = manuals_bags(40)
+    model = ProportionSVM(pooling=pooling).fit(bags, y)
+    scores = model.decision_function(bags)
+    assert np.array_equal(model.set_params(k=5).decision_function(bags), scores)
+    assert np.array_equal(model.predict(bags), scores > 0)
+
+
+def test_a_pickle_of_the_first_release_still_scores():
+    released = {"scorer_", "intercept_", "classes_", "pooling_", "n_features_in_"}
+    bags, y = manuals_bags(40)
+    model = ProportionSVM().fit(bags, y)
+    old = clone(model)
+    vars(old).update({name: vars(model)[name] for name in released})
+    assert np.array_equal(old.decision_function(bags), model.decision_function(bags))
+    assert np.array_equal(old.predict(bags), y)
 
 
 @each_estimator

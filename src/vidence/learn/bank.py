@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from vidence.errors import InputError
 from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, Detector, checked_labels, untrainable
 from vidence.learn.bank_training import DEFAULT_MEMORY, train_detectors
-from vidence.learn.columns import columns_of, in_order
+from vidence.learn.columns import Columns, columns_of, in_order
 from vidence.learn.fusion import FUSIONS, paper_fusion, standardised_fusion
 from vidence.learn.kernel_scaling import Scaler, checked_features
 from vidence.learn.kernel_scoring import score_detectors
@@ -43,6 +44,10 @@ class ConceptBank(BaseEstimator):
     columns_, concepts_ : the column names of each feature and of `Y`, or None where it was no data frame.
     skipped_ : {column: why it has no detector}.
     """
+
+    # Pickles of 0.1.0 lack these two.
+    columns_: Mapping[str, Columns] = MappingProxyType({})
+    concepts_: Columns = None
 
     def __init__(
         self,

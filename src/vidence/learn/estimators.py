@@ -41,6 +41,10 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
     feature_map: str | None = None
     memory_mb: float = MEMORY_MB
     _trained_pooling = "mean"
+    # Pickles of 0.1.0 lack these three.
+    columns_: Columns = None
+    threshold_ = 0.0
+    _threshold_pooling: tuple[str, int] | None = None
 
     @property
     def coef_(self) -> np.ndarray:
@@ -51,8 +55,8 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
     def decision_function(self, bags: BagsLike) -> np.ndarray:
         """A score per bag: its pooled frame scores, less `threshold_`."""
         scores, starts = self._frame_scores(bags)
-        pooling, k = self._current_pooling()
-        return pool(scores, starts, pooling, k) - self._thresholds.get((pooling, k), 0.0)
+        pooling = self._current_pooling()
+        return pool(scores, starts, *pooling) - (self.threshold_ if pooling == self._threshold_pooling else 0.0)
 
     def instance_scores(self, bags: BagsLike) -> list[np.ndarray]:
         """An array of frame scores per bag."""
@@ -61,13 +65,14 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, bags: BagsLike) -> np.ndarray:
         """A label per bag, from `classes_`."""
-        positive = self.decision_function(bags) > 0
-        if self._current_pooling() not in self._thresholds:
-            raise InputError("`pooling` or `k` has changed since `fit`, which learns their threshold: fit again")
+        positive, pooling = self.decision_function(bags) > 0, self._current_pooling()
+        if pooling[0] != self._trained_pooling and pooling != self._threshold_pooling:
+            raise InputError("`fit` learned no threshold for this `pooling` and `k`: fit again")
         return self.classes_[positive.astype(int)]
 
     def _current_pooling(self) -> tuple[str, int]:
-        return self.pooling_ if self.pooling == "auto" else self.pooling, self.k
+        pooling = self.pooling_ if self.pooling == "auto" else self.pooling
+        return pooling, self.k if pooling == "top_k" else 1
 
     def _frame_scores(self, bags: BagsLike) -> tuple[np.ndarray, np.ndarray]:
         """With where each bag's start."""
@@ -113,13 +118,13 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
 
     def _set_threshold(self, bags: Bags, positive: np.ndarray, held_out_scores: np.ndarray | None) -> Self:
         """Training puts the boundary at 0 for one pooling only. A bag's best frame lies far above its mean."""
-        self.threshold_ = 0.0
+        self.threshold_, self._threshold_pooling = 0.0, self._current_pooling()
         if self.pooling_ != self._trained_pooling and not positive.all():
-            scores = held_out_scores
-            if scores is None:
-                scores = pool(*self._frame_scores(bags), self.pooling_, self.k)
+            scores = pool(*self._frame_scores(bags), self.pooling_, self.k)
+            if held_out_scores is not None:
+                # The model's own scores count too: with rare positives, the folds' models may lie on another scale.
+                positive, scores = np.tile(positive, 2), np.append(scores, held_out_scores)
             self.threshold_ = best_threshold(positive, scores)
-        self._thresholds = {(self._trained_pooling, self.k): 0.0, (self.pooling_, self.k): self.threshold_}
         return self
 
     def _keep(self, trainer: Trainer, fit: Fit, bags: Bags, classes: np.ndarray, pooling: str) -> None:

@@ -13,6 +13,8 @@ from vidence.learn.rows import dense_matrix, frame_runs, matrix_rows, squared_no
 
 Granularity = int | str
 VIDEO, SHOT = "video", "shot"
+_SAMPLED_ROWS, _SAMPLED_VALUES = 256, 2**24
+_ROUNDING = 1e-6  # of a mean in float32
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,14 @@ class Instances:
         rows["scale"] /= divisor
         bag_means["scale"] /= divisor
         return replace(self, rows=rows, bag_means=bag_means, squared_norms=self.squared_norms / divisor / divisor)
+
+    def least_squared_length(self) -> float:
+        """The squared distance from the mean, if all columns that vary did so as little as the least."""
+        count = min(len(self), _SAMPLED_ROWS, max(2, _SAMPLED_VALUES // self.dimensions))
+        sample = dense_matrix(self.rows[np.linspace(0, len(self) - 1, count, dtype=np.int64)], self.dimensions)
+        deviations = sample.std(axis=0, dtype=float)
+        varying = deviations[deviations > _ROUNDING * np.abs(sample).max(axis=0)]
+        return float(len(varying) * varying.min() ** 2) if len(varying) else 0.0
 
     def spread(self, per_bag: np.ndarray) -> np.ndarray:
         """Give each instance its bag's value."""

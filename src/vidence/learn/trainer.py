@@ -198,9 +198,14 @@ class Trainer:
                 yield cell, self._summarise(outcome, instances, positive, divisor)
 
     def _divisor(self, instances: Instances, C: float) -> float:
-        """Frames s times as long act as a cost s² times as high, beside a bias that moves s² times as slowly."""
-        square = float(instances.squared_norms.mean(dtype=float))
-        if self._gram or C * square <= _HARDEST or square < 4:
+        """Frames s times as long act as a cost s² times as high, beside a bias that moves s² times as slowly.
+
+        A length that comes from an offset or from some columns only does not count: dividing would drown the rest.
+        """
+        if self._gram or C * instances.squared_norms.mean(dtype=float) <= _HARDEST:
+            return 1.0
+        square = instances.least_squared_length()
+        if C * square <= _HARDEST or square < 4:
             return 1.0
         return float((square * min(1, C / _HARD)) ** 0.5)
 
