@@ -154,6 +154,33 @@ def test_a_still_while_the_sound_goes_on_is_no_loss(tmp_path, name):
     assert not read(record(tmp_path / name, with_a_still, sound(6)))[1].problem
 
 
+@pytest.mark.parametrize("codec", ["libx264", "mpeg4"])
+def test_long_stills_that_a_decoder_holds_back_are_no_loss(tmp_path, codec):
+    ticks = [0, 30, 60, *range(90, 120)]
+    with av.open(tmp_path / "slides.mp4", "w") as container:
+        stream = container.add_stream(codec, 10, {"threads": "1", "bf": "2"}, width=64, height=48)
+        for tick, image in zip(ticks, moving_pictures(len(ticks)), strict=True):
+            frame = av.VideoFrame.from_ndarray(image)
+            frame.pts = tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    frames, coverage = read(tmp_path / "slides.mp4")
+    assert (len(frames), coverage.problem) == (len(ticks), "")
+
+
+def test_the_transparency_of_a_still_is_no_lost_data(tmp_path):
+    with av.open(tmp_path / "overlay.webm", "w") as container:
+        stream = container.add_stream("libvpx", 10, {"auto-alt-ref": "0"}, width=128, height=96, pix_fmt="yuva420p")
+        for tick in (1, 2, 30, 31):
+            image = np.zeros((96, 128, 4), np.uint8)
+            image[..., 3] = np.random.default_rng(tick).integers(256, size=(96, 128))
+            frame = av.VideoFrame.from_ndarray(image, "rgba")
+            frame.pts = tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    assert not read(tmp_path / "overlay.webm")[1].problem
+
+
 def test_joined_matroska_files_are_followed_as_far_as_ffmpeg_reads_them(tmp_path):
     part = record(tmp_path / "part.mkv", picture(4, rate=2))
     frames, coverage = read(join(tmp_path / "twice.mkv", part, part))

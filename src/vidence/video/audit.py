@@ -86,6 +86,7 @@ class Audit:
         """
         if self._last is None or self._last.pos is None or packet.pos is None:
             return False
+        explained += sum(extra.data_size for extra in self._last.iter_sidedata())  # such as WebM's transparency
         skipped = packet.pos - self._last.pos - 2 * self._last.size - explained - _SLACK_BYTES
         if self._format in _TIGHT_FORMATS:
             return skipped > 0

@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 import av
 
@@ -37,6 +38,7 @@ def _decoded(source: Source) -> Iterator[tuple[av.VideoFrame, bool]]:
     """Each frame, and whether its decoder reorders."""
     too_large = ""
     started, fruitless = False, 0  # the ticks of the packets since the last frame
+    latest: deque[int] = deque(maxlen=MAX_REORDER)  # of each of the latest among them, backwards
     for decoder, packet in with_decoders(source.packets()):
         try:
             frames = decoder.decode(packet)
@@ -52,10 +54,11 @@ def _decoded(source: Source) -> Iterator[tuple[av.VideoFrame, bool]]:
                 too_large = ""
         if frames:
             if not started:  # a decoder holds back as many as it may reorder
-                source.undecoded += source.seconds(max(0, fruitless - decoder.reorder_depth * source.usual_step))
+                source.undecoded += source.seconds(fruitless - sum(islice(latest, decoder.reorder_depth)))
             started, fruitless = True, 0
         elif packet is not None and not packet.is_discard:
-            fruitless += packet.duration or source.usual_step
+            latest.appendleft(packet.duration or source.usual_step)
+            fruitless += latest[0]
         yield from ((frame, decoder.has_b_frames) for frame in frames)
     source.undecoded += source.seconds(fruitless) * started
 
