@@ -1,10 +1,12 @@
 """report.html in headless Chromium."""
 
 import shutil
+from functools import partial
 
 import pytest
 from support.clips import moving_pictures, write_clip
 from support.pages import chromium, generated_task, opened, page_data, write
+from support.recordings import add_picture, add_sound, record
 
 pytestmark = pytest.mark.slow
 HOSTILE = "</script><img src=x onerror=alert(1)>=1+1 \"'&amp;"
@@ -55,6 +57,18 @@ def test_a_click_on_a_timeline_or_a_picture_seeks_the_video(browser, report):
         assert shown_time(page) == page_data(report)["tasks"][0]["subjects"][0]["cards"][0]["time"]
         page.keyboard.press("Escape")
         assert page.locator("#player").is_hidden()
+
+
+def test_the_player_allows_for_a_picture_that_starts_after_the_sound(browser, tmp_path):
+    sound = partial(add_sound, seconds=8, codec="flac")
+    video = record(tmp_path / "late.mkv", partial(add_picture, seconds=6, start=2), sound)
+    report = write(tmp_path / "report.html", [generated_task("event", ["dive"], list("abcdefghij"), ["x"], [video])])
+    with opened(browser, report) as page:
+        for share in (0.75, 0.25):
+            click_timeline(page, share)
+            assert shown_time(page) == pytest.approx(2 + 6 * share, abs=0.1)
+            cursor = page.locator("#events .timeline").first.get_attribute("aria-valuenow")
+            assert float(cursor) == pytest.approx(6 * share, abs=0.1)
 
 
 def test_videos_are_found_after_a_move_or_else_named(browser, report, tmp_path):

@@ -17,6 +17,7 @@ from vidence.events.detect import EventScanner
 from vidence.features.extractors import open_extractor
 from vidence.features.feature import Feature
 from vidence.storage import archive_header
+from vidence.video.player import picture_start
 from vidence.video.source import Coverage
 
 _PRECOMPUTED = "precomputed"
@@ -88,6 +89,8 @@ class _Events:
             own = Coverage()
             tracks[name] = self._scanner.scan(name, source, own, reached)
             coverage.include(own)
+        if self._arrays and self._features == [_PRECOMPUTED]:  # no feature has opened the video
+            coverage.picture_start = picture_start(path)
         return [
             Finding(
                 found.event, found.probability, found.decision, found.score, tuple(Moment(*i) for i in found.intervals)

@@ -100,10 +100,14 @@ class Source:
         """Once all packets have been read."""
         coverage.duration = self.end
         coverage.problem, coverage.note = "; ".join(self._problems()), "; ".join(self._notes())
+        coverage.picture_start = self.picture_start()
+
+    def picture_start(self) -> float:
+        """Once the first frame has been decoded."""
         start = self.container.start_time
         delay = self.decoder.reorder_depth * self.usual_step if self.format == "avi" else 0  # it has decoding times
         late = 0.0 if start is None else self.seconds(self.origin - delay) - max(start, 0) / av.time_base
-        coverage.picture_start = max(0.0, round(late, 3))
+        return max(0.0, round(late, 3))
 
     def _problems(self) -> Iterator[str]:
         yield from self._audit.problems(self.end)

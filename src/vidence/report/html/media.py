@@ -13,6 +13,7 @@ import numpy as np
 from vidence.errors import VideoError
 from vidence.report.html.inputs import Place
 from vidence.video.frames import frames_at
+from vidence.video.player import picture_start
 
 QUALITY = 55
 _NOT_FOOTAGE = (".npy", ".npz")
@@ -43,6 +44,10 @@ class Media:
             ["./" + quote(os.fsencode(os.path.relpath(path, self._folder))), Path(path).absolute().as_uri()]
             for path in self._videos
         ]
+
+    def picture_starts(self) -> list[float]:
+        """For each video, what a player's clock is ahead of the results'."""
+        return [picture_start(path) for path in self._videos]
 
     def pictures(self) -> list[str | None]:
         """WebP in Base64, or None where the file cannot be read. Each video is opened once."""

@@ -27,19 +27,19 @@ function clock(seconds) {
 class Player {
   constructor(panel) {
     [this.panel, this.video, this.message] = [panel, panel.querySelector("video"), panel.querySelector("p")];
-    this.video.addEventListener("loadedmetadata", () => (this.video.currentTime = this.time));
+    this.video.addEventListener("loadedmetadata", () => (this.video.currentTime = this.late + this.time));
     this.video.addEventListener("error", () => this.tryNextAddress());
-    this.video.addEventListener("timeupdate", () => this.video.readyState && this.follow(this.video.currentTime));
+    this.video.addEventListener("timeupdate", () => this.video.readyState && this.follow(Math.max(this.video.currentTime - this.late, 0)));
     panel.querySelector("button").addEventListener("click", () => this.close());
     addEventListener("keydown", (event) => event.key === "Escape" && this.close());
   }
 
   seek(card, time, follow) {
-    [this.time, this.follow, this.panel.hidden] = [time, follow, false];
+    [this.time, this.late, this.follow, this.panel.hidden] = [time, data.pictureStarts[card.video], follow, false];
     this.panel.querySelector("b").textContent = `${card.item} at ${clock(time)}`;
     follow(time);
     if (this.number === card.video) {
-      if (this.video.readyState) this.video.currentTime = time;
+      if (this.video.readyState) this.video.currentTime = this.late + time;
       return;
     }
     [this.number, this.addresses] = [card.video, [...data.videos[card.video]]];

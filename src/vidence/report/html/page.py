@@ -36,6 +36,7 @@ def write_page(
             {"kind": a.task.kind, "unit": a.task.unit, "runs": a.task.runs, "subjects": a.details} for a in analyses
         ],
         "videos": media.addresses(),
+        "pictureStarts": media.picture_starts(),
         "pictures": media.pictures(),
     }
     # Faults come before the missing videos, of which a benchmark can have thousands.

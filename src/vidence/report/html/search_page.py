@@ -9,7 +9,6 @@ from vidence.concepts.search import SearchResult
 from vidence.report.html.inputs import Place
 from vidence.report.html.media import Media
 from vidence.storage import write_text
-from vidence.video.player import picture_start
 
 _LONGEST_SIDE = 320
 
@@ -18,11 +17,10 @@ def write_search_page(path: Path, result: SearchResult, notes: Sequence[str], ti
     """`notes` say how the query was read, and `times` when each shot is."""
     media = Media(path.parent)
     numbers = [(media.video(h.path), media.picture(Place(h.path, h.keyframe_time), _LONGEST_SIDE)) for h in result.hits]
-    addresses, pictures = media.addresses(), media.pictures()
+    addresses, late, pictures = media.addresses(), media.picture_starts(), media.pictures()
     shown = [None if picture is None else pictures[picture] for _, picture in numbers]
-    late = {path: picture_start(path) for path in {h.path for h, p in zip(result.hits, shown, strict=True) if p}}
     cards = [
-        (hit, when, picture and f"{addresses[video or 0][0]}#t={late[hit.path] + (hit.start or 0):.3f}", picture)
+        (hit, when, None if video is None else f"{addresses[video][0]}#t={late[video] + (hit.start or 0):.3f}", picture)
         for hit, when, (video, _), picture in zip(result.hits, times, numbers, shown, strict=True)
     ]
     template, style = (Path(__file__).with_name(name).read_text("utf-8") for name in ("search_page.html", "page.css"))
