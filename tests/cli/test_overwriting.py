@@ -85,6 +85,16 @@ def test_subtitles_with_a_cue_added_by_hand_are_kept(folder):
     assert "Hello" in Path("a.vtt").read_text()
 
 
+def test_a_long_table_with_a_remark_is_kept_though_its_labels_hold_a_no(folder):
+    column_model(folder / "model", ["wears no helmet"])
+    command = [*DETECT.split(), "-o", "out.txt"]
+    assert main(command) == 0
+    remarked = Path("out.txt").read_text() * 50 + "Checked.\n"  # each row that can be read in two ways doubles a search
+    Path("out.txt").write_text(remarked)
+    assert main(command) == 1
+    assert Path("out.txt").read_text() == remarked
+
+
 @pytest.mark.parametrize(
     "command", [f"{DETECT} -f csv -o model", f"{DETECT} -f csv -o in/b.mp4", "evaluate run qrels --output qrels"]
 )

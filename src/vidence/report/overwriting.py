@@ -15,7 +15,7 @@ _RESULTS = (
     # detect
     rb"video,(event|concept),probability,decision,start,end,other_intervals,evidence,problem\n",
     rb'\[\n\{"video": "([^"\\]|\\.)*", "findings": \[.*\], "duration": ',
-    rb"(.+\n  not read: .*\n|.+\)\n  (event|concept) +probability +decision +when\n(  .* (yes|no)\b.*\n)+)+\Z",
+    rb"(.+\n  not read: .*\n|.+\)\n  (event|concept) +probability +decision +when\n(  (?>.* (yes|no)\b).*\n)+)+\Z",
     rb"WEBVTT\n(\n" + _STAMP + rb" --> " + _STAMP + rb"\n.* \(\d+%\)\n)*\Z",
     # search
     rb"rank,score,video,shot,start,end,keyframe_time,path,split,concepts,thumbnail\n",
