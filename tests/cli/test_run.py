@@ -45,6 +45,15 @@ def test_without_a_profile_all_cores_are_used(parsed):
     assert parsed("--cores=5").cores == 5
 
 
+def test_a_local_profile_uses_all_cores_unless_it_names_a_number(parsed, tmp_path, monkeypatch):
+    every_core = parsed().cores
+    (tmp_path / "mine").mkdir()
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", "mine")
+    for settings, cores in (("keep-going: true", every_core), ("cores: 999", 999)):
+        (tmp_path / "mine/config.yaml").write_text(settings)
+        assert parsed().cores == parsed("--profile=mine").cores == cores
+
+
 def test_only_a_profile_of_the_users_hides_ours(parsed, tmp_path):
     (tmp_path / "slurm").mkdir()  # for logs, say
     assert parsed("--profile=slurm").executor == "slurm"

@@ -8,6 +8,8 @@ import argparse
 import os
 import re
 import sys
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from io import StringIO
 from pathlib import Path
 
 import vidence
@@ -27,27 +29,36 @@ def run(options: argparse.Namespace) -> int:
     package = Path(vidence.__file__).parent
     root = package if (package / "Snakefile").exists() else package.parents[1]  # a wheel, or a checkout
     profiles = root / "workflow" / "profiles"
-    passed, chosen = _with_packaged_profiles(options.snakemake_options, profiles)
-    if not chosen and (usual := os.environ.get(_PROFILE_VARIABLE)):
-        chosen, os.environ[_PROFILE_VARIABLE] = [usual], _located(usual, profiles)
-    cores = [] if set(chosen) - {"none"} else ["--cores", "all"]
+    passed = _with_packaged_profiles(options.snakemake_options, profiles)
+    if usual := os.environ.get(_PROFILE_VARIABLE):
+        os.environ[_PROFILE_VARIABLE] = _located(usual, profiles)
+    cores = [] if (usual or "--profile" in passed) and _sets_the_cores(passed) else ["--cores", "all"]
     command = [sys.executable, "-m", "snakemake", "--configfile", str(options.config.absolute()), *cores]
     command += ["--workflow-profile", str(profiles / "default"), "--snakefile", str(root / "Snakefile"), *passed]
     os.execv(sys.executable, command)
 
 
-def _with_packaged_profiles(words: list[str], profiles: Path) -> tuple[list[str], list[str]]:
-    """The options with each profile located, and the profiles that they name."""
-    passed, chosen, rest = [], [], iter(words)
+def _sets_the_cores(words: list[str]) -> bool:
+    """Whether the options or their profile limit the cores, or send the jobs elsewhere."""
+    from snakemake.cli import parse_args  # slow to import
+
+    with suppress(SystemExit), redirect_stdout(StringIO()), redirect_stderr(StringIO()):  # the run says it all again
+        given = parse_args(words)[1]
+        return bool(given.cores or given.jobs) or given.executor not in (None, "local")
+    return False
+
+
+def _with_packaged_profiles(words: list[str], profiles: Path) -> list[str]:
+    """The options with each profile located."""
+    passed, rest = [], iter(words)
     for word in rest:
         if word == "--":  # only targets follow
             passed += [word, *rest]
         elif (match := _PROFILE_OPTION.fullmatch(word)) and (name := match["name"] or next(rest, None)):
             passed += ["--profile", _located(name, profiles)]
-            chosen.append(name)
         else:
             passed.append(word)
-    return passed, chosen
+    return passed
 
 
 def _located(name: str, profiles: Path) -> str:
