@@ -134,6 +134,21 @@ def test_evidence_is_the_scored_frame_and_stays_in_its_folder(tmp_path):
     assert "has neither clip.npy nor clip.npz" in scan(model, video, arrays=str(tmp_path)).problem
 
 
+@pytest.mark.parametrize(("on_gpu", "workers", "copies"), [(True, None, 1), (True, 2, 2), (False, None, 2)])
+def test_a_gpu_gets_one_copy_of_the_model_unless_more_are_asked_for(tmp_path, monkeypatch, on_gpu, workers, copies):
+    (tmp_path / "sitecustomize.py").write_text(  # each worker starts with this stand-in for PyTorch
+        "import sys, types\n"
+        f"cuda = types.SimpleNamespace(is_initialized=lambda: {on_gpu})\n"
+        "sys.modules['torch'] = types.SimpleNamespace(cuda=cuda, Tensor=type('Tensor', (), {}))"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    videos = [arrays_with(tmp_path / f"{number}.npy", 5) for number in range(3)]
+    with vidence.Scanner(column_model(tmp_path / "model"), workers=workers) as scanner:
+        assert all(result.findings for result in scanner.scan(videos))
+        assert len(scanner._children) == copies
+
+
 def test_namesakes_get_their_own_arrays_or_are_refused(tmp_path):
     model, videos = column_model(tmp_path / "model"), [tmp_path / side / "1.mp4" for side in "ab"]
     arrays_with(tmp_path / "arrays" / "1.npy", 5, first=[3])

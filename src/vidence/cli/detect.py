@@ -27,6 +27,7 @@ from vidence.storage import write_text
 
 _FORMATS = {".txt": "table", ".csv": "csv", ".json": "json", ".vtt": "vtt"}
 _SCANNER_OPTIONS = ("only", "threshold", "evidence", "arrays", "encoder", "workers", "force")
+_DEFAULT_WORKERS = f"the cores, up to {MAX_DEFAULT_WORKERS}; 1 for an encoder on a GPU"
 SECONDS_BETWEEN_LOG_LINES = 10
 NAMES_PER_SUFFIX = 10
 
@@ -43,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--all", action="store_true", help="list every label in the table, also where the answer is no")
     add("--arrays", type=Path, metavar="FOLDER", help="where <video>.npy or .npz lie, for precomputed features")
     add("--encoder", type=Path, metavar="FOLDER", help="a copy of the pretrained weights that the model uses")
-    add("--workers", type=int, metavar="N", help=f"videos at a time (default: the cores, up to {MAX_DEFAULT_WORKERS})")
+    add("--workers", type=int, metavar="N", help=f"videos at a time (default: {_DEFAULT_WORKERS})")
     add("-q", "--quiet", action="store_true", help="show no progress")
     add_force(parser)
 

@@ -26,3 +26,4 @@ class Loaded:
     labels: tuple[str, ...]
     reads_arrays: bool
     """Whether its inputs are .npy and .npz files, and not videos."""
+    on_gpu: bool

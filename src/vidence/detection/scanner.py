@@ -113,8 +113,6 @@ class Scanner:
             None if encoder is None else str(here / encoder),
             str(here),
         )
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._workers = workers or min(cores, MAX_DEFAULT_WORKERS)
         self._children, self._scanning = [_Child(self._request)], False
         try:
             self._loaded: Loaded = self._children[0].receive()
@@ -122,6 +120,9 @@ class Scanner:
             self.close()
             raise
         self.subject, self.labels = self._loaded.subject, self._loaded.labels
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        # All workers would load their copies onto the same GPU.
+        self._workers = workers or (1 if self._loaded.on_gpu else min(cores, MAX_DEFAULT_WORKERS))
 
     def find(self, videos: AnyPath | Iterable[AnyPath]) -> list[str]:
         """The files among `videos`, and the videos below its folders, each once."""

@@ -27,7 +27,7 @@ class Worker:
         self._request, self._model = request, open_model(request)
         _check_only(request.only, self._model.labels, self._model.subject)
         labels = tuple(label for label in self._model.labels if label in (request.only or self._model.labels))
-        self.loaded = Loaded(self._model.subject, labels, self._model.reads_arrays)
+        self.loaded = Loaded(self._model.subject, labels, self._model.reads_arrays, _uses_gpu())
 
     def scan(self, video: str, reached: Callable[[float], None]) -> VideoResult:
         path, coverage = str(Path(self._request.folder, video)), Coverage()
@@ -44,6 +44,11 @@ class Worker:
         threshold = self._request.threshold
         decision = finding.decision if threshold is None else finding.probability >= threshold
         return replace(finding, decision=decision, intervals=finding.intervals[: None if decision else 1])
+
+
+def _uses_gpu() -> bool:
+    torch = sys.modules.get("torch")  # only an encoder imports it
+    return torch is not None and torch.cuda.is_initialized()
 
 
 def _check_only(only: Sequence[str], labels: Sequence[str], subject: str) -> None:
