@@ -2,61 +2,66 @@
 #
 # results/<dataset>/   tables, figures, models and the report
 # stored/<dataset>/    the generated split and the codebooks: inputs of later runs, so keep them with the results
-# work/                orders, cached features and fits; safe to delete between runs
-# logs/                a log per job
+# work/                the jobs' settings and outputs, and cached features and fits; safe to delete between runs
+# logs/                a log and a benchmark per job
 #
-# Partial targets: features, tables, models. Further ones: granularity_study, published_tables.
-# The rules only wire files; vidence.pipeline plans and runs the jobs.
+# Events:    codebook → extract → pack_training → cross_validate → refit → score → event_tables
+# Concepts:  keyframes → subshots → train_concepts → concept_model → score_concepts → concept_runs → concept_tables
+#
+# Read job.smk first: it explains how the rules name their inputs.
 
-from pathlib import Path
-
-from vidence.pipeline.gpu import gpu_resources
-from vidence.pipeline.wiring import Wiring, handle_sigterm_in_a_thread
-
-plan = Wiring(workflow)
-
-ENVIRONMENT = str(Path(workflow.basedir, "environment.yml"))
-RUN_ORDER = "{params.command:q} {threads} 2>&1 | tee {log:q}"
-# Snakemake empties a declared folder, so its report takes pictures from a copy, and not from among users' files.
-RUN_ORDER_WITH_PICTURES = "{params.command:q} {threads} {output.pictures:q} 2>&1 | tee {log:q}"
+from vidence.pipeline.engine.launching import handle_sigterm_in_a_thread
 
 
 onstart:
     handle_sigterm_in_a_thread()
 
 
-wildcard_constraints:
-    dataset="[^/]+",
-    job="[^/]+",
-
-
+include: "workflow/rules/job.smk"
 include: "workflow/rules/features.smk"
+include: "workflow/rules/keyframes.smk"
 include: "workflow/rules/segments.smk"
 include: "workflow/rules/events.smk"
-include: "workflow/rules/event_studies.smk"
+include: "workflow/rules/event_results.smk"
 include: "workflow/rules/concepts.smk"
 include: "workflow/rules/concept_chain.smk"
+include: "workflow/rules/concept_results.smk"
 include: "workflow/rules/search.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/html.smk"
+include: "workflow/rules/reproduce.smk"
+
+
+rule features:
+    input:
+        every(*SHARDS, *KEYFRAME_SHARDS),
+
+
+rule tables:
+    input:
+        every(rules.event_tables.output, rules.localisation_table.output, rules.fusion_table.output),
+        every(rules.concept_tables.output),
+
+
+rule models:
+    input:
+        every(rules.final_model.output, rules.concept_model.output),
 
 
 rule all:
     default_target: True
     input:
-        plan.everything,
+        rules.tables.input,
+        rules.models.input,
+        every(rules.predict.output, rules.event_figures.output, rules.evidence.output, rules.med_scores.output),
+        every(rules.concept_figures.output, rules.export_columbia374.output, rules.named_index.output),
+        every(rules.report.output),
 
 
-rule features:
+rule granularity_study:
     input:
-        plan.outputs("extract", "encode", "keyframes"),
+        every(rules.granularity_table.output, needs="a data set with the task `events`, and with frames"),
 
 
-rule tables:
+rule published_tables:
     input:
-        plan.outputs("event_tables", "localisation_table", "fusion_table", "concept_tables"),
-
-
-rule models:
-    input:
-        plan.outputs("final_model", "concept_model"),
+        every(rules.published_table.output, needs="`published_tables.folder` in the config"),

@@ -13,7 +13,7 @@ LEVELS = [
     {"video"},
     {"features"},
     {"learn"},
-    {"events", "concepts"},
+    {"events", "concepts", "reproduce"},
     {"report"},
     {"detection", "demo"},
     {"pipeline"},

@@ -40,7 +40,7 @@ def model(path, version=1, shape=(1,)):
 
 
 def test_a_model_of_a_later_version(tmp_path):
-    assert "version 2 is unknown" in refusal("detect", model(tmp_path / "model", version=2), tmp_path)
+    assert "version 99 is unknown" in refusal("detect", model(tmp_path / "model", version=99), tmp_path)
 
 
 def test_a_model_whose_array_claims_terabytes(tmp_path):

@@ -23,3 +23,7 @@ class InputError(VidenceError, ValueError):
 
 class VideoError(VidenceError):
     """A file that gives no frames. A workflow run lists it with this cause and goes on."""
+
+
+class DamagedWorkError(VidenceError):
+    """A file that an earlier job of the workflow left is damaged or gone. The next run makes it again."""

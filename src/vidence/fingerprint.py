@@ -12,9 +12,14 @@ if TYPE_CHECKING:
 
 _SOURCE_ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^\s*from (vidence[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-# Editing these cannot change a number, so it must not invalidate hours of work.
-_INERT = ("vidence.config", "vidence.errors", "vidence.fingerprint", "vidence.jit", "vidence.storage")
+# These carry numbers without changing any, so an edit to them must not invalidate hours of work.
+_INERT = tuple(f"vidence.{part}" for part in ("config", "console", "errors", "fingerprint", "jit", "storage"))
 _LENGTH = 32
+# Patterns stand in for a parser, which would add half a second to every start. They rely on ruff's layout.
+_LONG_STRING = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
+_STRING = "|".join([_LONG_STRING, r'"(?:[^"\\\n]|\\.)*+"', r"'(?:[^'\\\n]|\\.)*+'"])
+_NOTE_OR_STRING = re.compile(rf"^ *(?:r?{_LONG_STRING}|#[^\n]*)?\n|  #[^\n]*|({_STRING})", re.MULTILINE | re.DOTALL)
+_MESSAGE = re.compile(r"^( +)(?:say|(raise \w+))\(.*(?:\n\1[ )].*)*", re.MULTILINE)
 
 
 def digest(*parts: object) -> str:
@@ -33,7 +38,7 @@ def array_digest(*arrays: "np.ndarray") -> str:
 
 @cache
 def code_digest(*modules: str) -> str:
-    """A key for the source of `modules` and of all that they import from this package, without importing any."""
+    """A key for what `modules` compute, with all that they import from this package. It imports none of them."""
     sources: dict[str, str] = {}
     pending = list(modules)
     while pending:
@@ -44,6 +49,12 @@ def code_digest(*modules: str) -> str:
     return digest(sources)
 
 
+def computing_lines(source: str) -> list[str]:
+    """The source without comments, docstrings, lines for the log and the wording of errors."""
+    code = _NOTE_OR_STRING.sub(lambda match: match[1] or "", source)
+    return _MESSAGE.sub(lambda match: match[1] + (match[2] or "pass"), code).splitlines()
+
+
 def _source_file(module: str) -> Path:
     path = _SOURCE_ROOT.joinpath(*module.split("."))
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
@@ -51,9 +62,9 @@ def _source_file(module: str) -> Path:
 
 @cache
 def _read_module(module: str) -> tuple[str, set[str]]:
-    source = _source_file(module).read_text(encoding="utf-8")
+    source = "\n".join(computing_lines(_source_file(module).read_text(encoding="utf-8")))
     imports = set()
     for origin, names in _IMPORT.findall(source):
-        for name in re.findall(r"(\w+)(?: as \w+)?", names.partition("  #")[0]):
+        for name in re.findall(r"(\w+)(?: as \w+)?", names):
             imports.add(f"{origin}.{name}" if _source_file(f"{origin}.{name}").exists() else origin)
     return digest(source), {name for name in imports if not name.startswith(_INERT)}

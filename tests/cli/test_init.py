@@ -43,7 +43,7 @@ def test_folders_give_counts_a_fitting_interval_and_a_config_that_plans(folder, 
     (study,) = read_studies([Path("study/my config.yaml")], {})
     assert (study.settings.path, study.config.events.interval) == (folder / "my clips: #1", 0.5)
     assert sum(video.labels == ("dive",) for video in study.roles["test"]) == 2
-    assert {job.rpartition(".")[2] for job in plan_run([study]).jobs["refit"]} == {"dive"}
+    assert {job.wildcards["event"] for job in plan_run([study]).jobs["refit"].values()} == {"dive"}
 
 
 @pytest.mark.parametrize("name", ["no", "007", "1e3", "null", "~me", "-x", "published", "видео", "a\"b'c", "[a]", "🎬"])

@@ -8,10 +8,10 @@ from support.concepts import PATTERNS, QUICK, ConceptProject, run_jobs
 from vidence import ConceptBank
 from vidence.concepts.index import ConceptIndex
 from vidence.concepts.model import ConceptModel
-from vidence.concepts.runs import Runs
 from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
-from vidence.pipeline.output import read_output
+from vidence.pipeline.concepts.outputs import BaselineRuns, LabelledSubshots
+from vidence.pipeline.engine.outputs import read_output
 
 FEATURES = ("gcm", "edh", "gbr")
 
@@ -33,18 +33,20 @@ def project(finished, tmp_path):
 
 
 def runs_of(project):
-    return Runs.restore(read_output(project.folder / "work/small/concept_runs/all.npz").arrays)
+    return read_output(project.folder / "work/small/concept_runs.npz", BaselineRuns).runs
 
 
 def test_scores_are_the_library_banks_and_ap_is_scikit_learns(finished):
-    train, test = (read_output(finished.folder / f"work/small/subshots/{p}.npz").arrays for p in ("train", "test"))
-    bank = ConceptBank(**QUICK).fit({f: train[f] for f in FEATURES}, train["labels"][:, 1:], train["group"])
-    expected, runs = bank.decision_function({f: test[f] for f in FEATURES}), runs_of(finished)
+    train, test = (
+        read_output(finished.folder / f"work/small/subshots/{p}.npz", LabelledSubshots) for p in ("train", "test")
+    )
+    bank = ConceptBank(**QUICK).fit(train.features, train.labels[:, 1:], train.subshots.group)
+    expected, runs = bank.decision_function(test.features), runs_of(finished)
     assert runs.scores["fusion"][runs.subshots.split == "test"] == pytest.approx(expected, abs=1e-9)
     assert (runs.scores["gcm"][runs.partition("selection"), 0] == bank.detectors_["gcm"][0].out_of_fold).all()
     assert set(runs.subshots.video[runs.partition("fusion")]) == {"v05"}
     aps = [float(row["ap"]) for row in finished.table("concepts/ap.csv") if row["run"] == "fusion"]
-    assert aps == pytest.approx(average_precision_score(test["labels"][:, 1:] > 0, expected, average=None))
+    assert aps == pytest.approx(average_precision_score(test.labels[:, 1:] > 0, expected, average=None))
     assert [row["concept"] for row in finished.table("concepts/skipped.csv")] == ["rare"]
 
 

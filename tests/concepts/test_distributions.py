@@ -9,12 +9,12 @@ from support.workflow import ROOT, Project, read_csv
 
 from vidence.concepts.matlab import read_model
 from vidence.concepts.model import ConceptModel
-from vidence.concepts.runs import Runs
 from vidence.datasets.runs import read_qrels, read_trec_run, read_xml_runs
 from vidence.errors import InputError
 from vidence.learn.kernel_scoring import score_detectors
 from vidence.metrics.ranking import inferred_average_precision
-from vidence.pipeline.output import read_output
+from vidence.pipeline.concepts.outputs import BaselineRuns
+from vidence.pipeline.engine.outputs import read_output
 
 
 def shipped(name, folder, data):
@@ -24,7 +24,7 @@ def shipped(name, folder, data):
 
 
 def scores_of(project, dataset):
-    return Runs.restore(read_output(project.folder / f"work/{dataset}/concept_runs/all.npz").arrays)
+    return read_output(project.folder / f"work/{dataset}/concept_runs.npz", BaselineRuns).runs
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from vidence.errors import InputError, VidenceError
 from vidence.features import weights
 from vidence.features.encoders import Encoder
 from vidence.features.weights import fetch_weights, locate_weights, weights_digest
-from vidence.pipeline.jobs import weights as weights_job
+from vidence.pipeline.features import weights as weights_job
 from vidence.storage import noting_files
 
 FILES = ["config.json", "model.safetensors", "preprocessor_config.json"]
@@ -106,7 +106,7 @@ def test_a_detector_of_0_1_0_still_finds_its_weights_and_no_others(source):
 
 
 def test_the_trained_revision_is_fetched_after_the_hub_has_moved_on(hub, tmp_path):
-    trained = weights_job.run("lab/model", str(tmp_path / "work"), []).metadata["settings"]
+    trained = weights_job.run("lab/model", {"weights": tmp_path / "work.npz"}).settings
     assert trained["revision"] == FIRST
     hub[None] = hub[SECOND]
     assert weights.locate_trained_weights("lab/model", trained["weights"], FIRST) == hub[FIRST]
@@ -126,6 +126,15 @@ def test_a_harmed_copy_is_fetched_again_at_its_revision(hub, tmp_path, harm):
     if harm != "lost":
         file.write_bytes(start + bytes(4 * (harm == "zeroed")))
     assert fetch_weights("lab/model", tmp_path / "work") == trained == weights_digest(tmp_path / "work")
+
+
+def test_fetching_again_keeps_the_users_files_and_a_copy_of_a_copy_its_revision(hub, tmp_path):
+    fetch_weights("lab/model", tmp_path / "first")
+    fetch_weights(tmp_path / "first", tmp_path / "second")
+    (tmp_path / "second/mine.json").write_text("{}")
+    fetch_weights(tmp_path / "first", tmp_path / "second")
+    assert (tmp_path / "second/mine.json").exists()
+    assert weights.fetched_revision(tmp_path / "second") == FIRST
 
 
 def test_a_revision_that_is_gone_is_replaced_by_the_same_weights_only(hub):

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from vidence.errors import VidenceError, VideoError
-from vidence.pipeline.isolated import Isolated
+from vidence.pipeline.engine.isolated import Isolated
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 

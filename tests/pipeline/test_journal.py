@@ -1,7 +1,7 @@
 import numpy as np
 
 from vidence.fingerprint import digest
-from vidence.pipeline.journal import Journal
+from vidence.pipeline.engine.journal import Journal
 
 
 def filled(folder):

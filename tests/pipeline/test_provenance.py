@@ -1,14 +1,12 @@
 import json
 
-from vidence.pipeline.jobs import provenance
-from vidence.pipeline.output import output, write_output
+from vidence.pipeline.report import provenance
 
 
-def recorded(folder, **shard):
-    (folder / "videos.json").write_text("{}")
-    write_output(folder / "shard.npz", output(videos={}, **shard))
-    provenance.run({}, folder / "videos.json", [folder / "shard.npz"], folder / "stored", folder)
-    return json.loads((folder / "provenance.json").read_text())
+def recorded(folder):
+    output = {"provenance": folder / "provenance.json", "videos": folder / "videos.csv"}
+    provenance.run({}, [], [], {}, folder / "stored", output)
+    return json.loads(output["provenance"].read_text())
 
 
 def test_an_installed_library_that_no_engine_runs_is_not_named(tmp_path, monkeypatch):

@@ -6,14 +6,21 @@ import numpy as np
 import pytest
 
 from benchmarks.generated_bags import generate_bags, generate_labels
+from vidence.events.packs import Pack, checksum_of
 from vidence.features.feature import Feature
-from vidence.pipeline.output import output, write_output
+from vidence.pipeline.engine.outputs import write_output
 
 JOB = """
 import json, re, sys
-from vidence.pipeline.jobs.cross_validate import run
+from vidence.events.labels import EventLabels
+from vidence.events.packs import Pack
+from vidence.pipeline.engine.outputs import read_output
+from vidence.pipeline.events.cross_validate import run
 
-cells = len(run(**json.load(open("arguments.json"))).metadata["cells"])
+pack, name = read_output("pack.npz", Pack), "multi_psvm"
+truth, groups = EventLabels(json.load(open("positive.json"))), {video: video for video in pack.videos}
+grid = [(0.01, 100.0 + n) for n in range(25)]  # a whole grid's worth of models, from few solves
+cells = len(run([pack], [], groups, "event", truth, {name: {"method": name}}, {name: grid}, 3, 0, 3).results[name])
 peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 print(json.dumps([peak, cells, "sklearn" in sys.modules]))
 """
@@ -35,9 +42,9 @@ def write_pack(folder):
         "times": np.zeros(COPIES * FRAMES),
         "durations": np.zeros(len(videos)),
     }
-    feature = Feature({"name": "sift_bow"}, "sqrt", 5000, {}).description()
-    files = {"values": "values", "indices": "indices"}
-    write_output(folder / "pack.npz", output(arrays, key="", videos=videos, feature=feature, files=files))
+    feature, files = Feature({"name": "sift_bow"}, "sqrt", 5000, {}), {"values": "values", "indices": "indices"}
+    checksums = {name: checksum_of(folder / name) for name in files}
+    write_output(folder / "pack.npz", Pack("", feature, videos, **arrays, files=files, checksums=checksums))
     return videos, np.tile(labels, COPIES)
 
 
@@ -45,12 +52,7 @@ def write_pack(folder):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_a_cross_validation_job_of_med11s_size_stays_under_3_gb(tmp_path):
     videos, labels = write_pack(tmp_path)
-    cells = [(0.01, 100.0 + n) for n in range(25)]  # a whole grid's worth of models, from few solves
-    work = [{"name": "multi_psvm", "settings": {"method": "multi_psvm"}, "cells": cells}]
-    truth = {"positive": [video for video, label in zip(videos, labels, strict=True) if label > 0], "ignored": []}
-    arguments = {"packs": ["pack.npz"], "cuts": [], "groups": "groups.json", "event": "event", "truth": truth}
-    (tmp_path / "arguments.json").write_text(json.dumps(arguments | {"work": work, "folds": 3, "seed": 0, "k": 3}))
-    (tmp_path / "groups.json").write_text(json.dumps({video: video for video in videos}))
+    (tmp_path / "positive.json").write_text(json.dumps(np.array(videos)[labels > 0].tolist()))
     job = subprocess.run([sys.executable, "-c", JOB], cwd=tmp_path, stdout=subprocess.PIPE, check=True)
     for name in ("values", "indices"):
         (tmp_path / name).unlink()

@@ -1,6 +1,5 @@
 """`video_bow` on synthetic word counts, from packs to a stored model, against the plain formula."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +8,12 @@ from sklearn.kernel_approximation import AdditiveChi2Sampler
 
 from vidence import VideoBoWSVM
 from vidence.events.detect import EventScanner
-from vidence.events.detector import Detector
+from vidence.events.labels import EventLabels, JudgedVideos
 from vidence.events.model import KIND, EventModel
+from vidence.events.packs import write_pack
 from vidence.features.feature import Feature
-from vidence.features.rows import Row, stack_rows
-from vidence.features.vectors import frame_vectors
-from vidence.pipeline.jobs import cross_validate, refit, score
-from vidence.pipeline.output import output, write_output
-from vidence.pipeline.packs import Pack, checksum_of
+from vidence.features.rows import Row, describe_rows, stack_rows
+from vidence.pipeline.events import cross_validate, refit, score
 from vidence.storage import archive_header, load_archive, save_archive
 from vidence.video.source import Coverage
 
@@ -57,45 +54,28 @@ def plain_vector(name, video):
     return mean if name == "shares" else np.sqrt(mean / mean.sum())
 
 
-def write_pack(name):
+def pack_of(name):
     feature = Feature({"name": name}, "l1" if name == "shares" else "sqrt", WORDS, {})
-    rows = stack_rows(row for video in VIDEOS for row in Extractor(name).rows(video, Coverage()))
-    files = {part: f"{name}.{part}" for part in ("values", "indices")}
-    frame_vectors(rows, feature.normalise, {}).tofile(files["values"])
-    rows["indices"].tofile(files["indices"])
-    arrays = {
-        "bag_starts": np.arange(len(VIDEOS) + 1) * len(counts(name, VIDEOS[0])),
-        "row_starts": np.cumsum([0, *rows["lengths"]]),
-        "times": rows["times"],
-        "durations": np.full(len(VIDEOS), float(SECONDS)),
-    }
-    stored = {"files": files, "checksums": {part: checksum_of(Path(file)) for part, file in files.items()}}
-    return saved(name, output(arrays, key=name, videos=VIDEOS, feature=feature.description(), **stored))
-
-
-def saved(name, record):
-    write_output(f"{name}.npz", record)
-    return f"{name}.npz"
+    rows = {video: stack_rows(Extractor(name).rows(video, Coverage())) for video in VIDEOS}
+    described = {video: describe_rows(own, WORDS, SECONDS) for video, own in rows.items()}
+    return write_pack(Path(name), feature, described, rows.items())
 
 
 @pytest.fixture
 def train(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "groups.json").write_text(json.dumps({video: video for video in VIDEOS}))
-    about = {video: {"ignored_for": [], "labels": []} for video in VIDEOS}
-    (tmp_path / "test.json").write_text(json.dumps({"videos": about, "segments": []}))
 
     def run(names, **options):
-        """The model, the refit's arrays, and the scoring job's."""
-        packs, settings = list(map(write_pack, names)), {"method": "video_bow", "tolerance": 1e-6, **options}
-        truth = {"positive": np.array(VIDEOS)[POSITIVE].tolist(), "ignored": []}
-        shared = {"packs": packs, "cuts": [], "event": "event", "truth": truth, "k": 3}
-        work = [{"name": "bow", "settings": settings, "cells": [(C, None)]}]
-        folds = saved("folds", cross_validate.run(groups="groups.json", work=work, folds=2, seed=0, **shared))
-        fitted = refit.run(features="any", validations=[folds], methods={"bow": settings}, pooling="paper", **shared)
-        detector = Detector.restore(fitted.metadata["detectors"]["bow"], fitted.arrays, "bow/")
-        model = EventModel({name: Pack(pack).feature for name, pack in zip(names, packs, strict=True)}, [detector])
-        return model, fitted.arrays, score.run(packs, [saved("refit", fitted)], "test.json").arrays
+        """The model, the refit, and its scores."""
+        packs, methods = list(map(pack_of, names)), {"bow": {"method": "video_bow", "tolerance": 1e-6, **options}}
+        truth = EventLabels(np.array(VIDEOS)[POSITIVE].tolist())
+        shared = {"packs": packs, "cuts": [], "event": "event", "truth": truth, "methods": methods, "k": 3}
+        groups = {video: video for video in VIDEOS}
+        validation = cross_validate.run(groups=groups, cells={"bow": [(C, None)]}, folds=2, seed=0, **shared)
+        fitted = refit.run(features="any", validations=[validation], pooling="paper", **shared)
+        model = EventModel({pack.name: pack.feature for pack in packs}, [fitted.detectors["bow"].detector])
+        (scored,) = score.run(packs, [fitted], JudgedVideos(dict.fromkeys(VIDEOS, ()), {}, {}), "any").detectors
+        return model, fitted, scored
 
     return run
 
@@ -124,22 +104,22 @@ def test_training_validation_scoring_and_detection_all_see_the_pooled_histogram(
     def plain_scores(trained):
         return VideoBoWSVM(C, tol=1e-6).fit(vectors[trained], POSITIVE[trained]).decision_function(vectors)
 
-    np.testing.assert_allclose(scored["scores"][:, 0], plain_scores(slice(None)), atol=2e-3)
-    held = fitted["folds"] == 0
-    np.testing.assert_allclose(fitted["bow/held_out"][held, 0], plain_scores(~held)[held], atol=2e-3)
+    np.testing.assert_allclose(scored.videos, plain_scores(slice(None)), atol=2e-3)
+    held = fitted.folds == 0
+    np.testing.assert_allclose(fitted.detectors["bow"].held_out[held, 0], plain_scores(~held)[held], atol=2e-3)
     model.save("model")
-    assert [detected(EventModel.load("model"), video) for video in VIDEOS[:4]] == scored["scores"][:4, 0].tolist()
+    assert [detected(EventModel.load("model"), video) for video in VIDEOS[:4]] == scored.videos[:4].tolist()
 
 
 def test_frames_are_scored_one_by_one_and_set_the_background_level(train):
     model, _, scored = train(["words"])
     (detector,) = model.detectors
-    scorer, frames = detector.parts[0].scorer, scored["frames/0"].reshape(len(VIDEOS), SECONDS)
+    scorer, frames = detector.parts[0].scorer, scored.frames.reshape(len(VIDEOS), SECONDS)
     np.testing.assert_allclose(
         frames[0], np.sqrt(shares("words", VIDEOS[0])) @ scorer.coef + scorer.intercept, atol=1e-5
     )
     background = detector.choice.levels.background
-    assert abs(background - frames[~POSITIVE].mean()) < abs(background - scored["scores"][~POSITIVE].mean())
+    assert abs(background - frames[~POSITIVE].mean()) < abs(background - scored.videos[~POSITIVE].mean())
 
 
 def test_a_model_of_version_1_still_gives_its_frames_mean_score(train):
@@ -149,6 +129,6 @@ def test_a_model_of_version_1_still_gives_its_frames_mean_score(train):
     metadata, arrays = load_archive("model", KIND, 2)
     del metadata["detectors"][0]["parts"][0]["scorer"]["pooled"]
     save_archive("model", KIND, 1, metadata, arrays)
-    mean = scored["frames/0"][:SECONDS].mean()
+    mean = scored.frames[:SECONDS].mean()
     assert detected(EventModel.load("model"), VIDEOS[0]) == pytest.approx(mean, abs=1e-5)
-    assert abs(scored["scores"][0, 0] - mean) > 0.01
+    assert abs(scored.videos[0] - mean) > 0.01

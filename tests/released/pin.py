@@ -15,10 +15,10 @@ from pathlib import Path
 import av
 import numpy as np
 import yaml
+from vidence.pipeline.jobs import final_model
 
 import vidence
 from vidence.demo import write_video
-from vidence.pipeline.jobs import final_model
 
 LABELS = ("rings", "spokes", "none")
 SCANNED = ("v00.mkv", "v01.mkv", "v02.mkv")

@@ -1,47 +1,58 @@
 """Concept studies on generated videos: a quick way to run them, and TRECVID's layout."""
 
-import os
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
-from unittest import mock
 
 import cv2
 import numpy as np
-from support.workflow import Project
+from snakemake.api import SnakemakeApi
+from snakemake.settings.enums import Quietness
+from snakemake.settings.types import OutputSettings, ResourceSettings
+from support.workflow import ROOT, Project
 
 from vidence.datasets.runs import write_qrels
 from vidence.datasets.sheets import write_table
 from vidence.demo import write_video
-from vidence.pipeline.__main__ import carry_out
-from vidence.pipeline.start import plan_run, read_studies, save_run
+from vidence.pipeline.engine.orders import read_order
+from vidence.pipeline.engine.runner import carry_out
+from vidence.pipeline.start import plan_run, read_studies
 from vidence.video.frames import frames_at
 
 QUICK = {"C": [2], "gamma": [0.01], "folds": 2, "min_positives": 3}
 PATTERNS = ("rings", "spokes", "stripes")
 
 
+@cache
+def wiring():
+    """Of the real rules."""
+    api = SnakemakeApi(OutputSettings(quiet={Quietness.ALL})).__enter__()
+    workflow = api.workflow(ResourceSettings(cores=1), snakefile=ROOT / "Snakefile")
+    return workflow.dag().workflow_api._workflow.globals["wiring"]
+
+
 def run_jobs(project, last=("concept_tables", "export_columbia374")):
     """Every job that the rules `last` need, in this process and without Snakemake. Gives the work that was done."""
     project.write()
     before = project.work_done()
-    with chdir(project.folder), mock.patch.dict(os.environ, VIDENCE_THREADS="1"):
+    with chdir(project.folder):
         studies = read_studies([project.folder / "config.yaml"], {})
-        plan, done = plan_run(studies), set()
-        save_run(studies, plan)
-        jobs = [entry["inputs"] for entries in plan.jobs.values() for entry in entries.values()]
-        inputs = {str(Path(files[0]).with_suffix(".npz")): files for files in jobs}
+        plan = plan_run(studies)
+        for study in studies:
+            study.save()
+        wiring().use(plan, None)
+        orders = {path: read_order(Path(path))[0] for jobs in plan.jobs.values() for path in jobs}
+        makers = {file: path for path, order in orders.items() for file in order.output.values()}
 
-        def make(output):
-            if output in inputs and output not in done:
-                done.add(output)
-                order, *needs = inputs[output]
-                for need in needs:
-                    make(need)
-                carry_out(Path(order))
+        @cache
+        def make(path):
+            for file in (file for files in orders[path].input.values() for file in files if file in makers):
+                make(makers[file])
+            carry_out(Path(path), 1)
 
         for rule in last:
-            for output in plan.outputs(rule):
-                make(output)
+            for path in plan.jobs[rule]:
+                make(path)
     return dict(project.work_done() - before)
 
 

@@ -12,7 +12,7 @@ import yaml
 
 from vidence.datasets.sheets import write_table
 from vidence.demo import write_video
-from vidence.pipeline.journal import Journal
+from vidence.pipeline.engine.journal import Journal
 
 ROOT = Path(__file__).parents[2]
 SMALL = {

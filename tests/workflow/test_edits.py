@@ -107,7 +107,7 @@ def test_code_and_codebook_edits_redo_what_depends_on_them(tmp_path):
     assert project.work_of_run() == everything
 
     with (source / "vidence/learn/linear_solver.py").open("a") as file:
-        file.write("# edited\n")
+        file.write("EDITED = True\n")
     assert project.work_of_run() == {"cells": EVENTS * FOLDS, "fits": 2 * EVENTS}
 
     project.config["sift_bow"]["words"] = 48

@@ -7,9 +7,12 @@ from support.workflow import Project, read_csv
 
 import vidence
 from vidence.config.load import check_config
+from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.model import EventModel
-from vidence.pipeline.aligned_packs import AlignedPacks
-from vidence.pipeline.training import Learner
+from vidence.events.packs import Pack
+from vidence.pipeline.engine.outputs import read_output
+from vidence.pipeline.engine.shards import Shard
+from vidence.pipeline.events.cached_learner import CachedLearner
 
 EVENTS = {
     "features": ["gcm", "mfcc_bow"],
@@ -71,9 +74,9 @@ def test_every_variant_is_an_entry_and_only_fusion_finds_both_kinds_of_alarm(stu
 @pytest.mark.slow
 def test_shots_end_at_the_cuts(study, monkeypatch):
     monkeypatch.chdir(study.folder)
-    cuts = list(map(str, study.folder.glob("work/small/cuts/train.*.npz")))
-    packs = AlignedPacks(["work/small/pack/gcm.train.npz"])
-    trainer = Learner(packs, {"method": "multi_psvm", "granularities": ["shot"]}, cuts).trainer
+    cuts = [read_output(file, Shard) for file in study.folder.glob("work/small/cuts/train.*.npz")]
+    packs = AlignedPacks([read_output("work/small/pack_training/gcm.npz", Pack)])
+    trainer = CachedLearner("", packs, {"method": "multi_psvm", "granularities": ["shot"]}, cuts).trainer
     assert trainer.instances.weights.tolist() == [1, 2] * 32
 
 

@@ -74,10 +74,11 @@ def test_ap_is_scikit_learns_on_the_test_scores_and_an_unreadable_positive_is_a_
 def test_the_workflow_agrees_with_the_estimator(study, monkeypatch):
     from scipy import sparse
 
-    from vidence.pipeline.packs import Pack
+    from vidence.events.packs import Pack
+    from vidence.pipeline.engine.outputs import read_output
 
     monkeypatch.chdir(study.folder)
-    pack = Pack("work/small/pack/sift_bow.labelled.npz")
+    pack = read_output("work/small/pack_labelled/sift_bow.npz", Pack)
     frames = sparse.csr_array(
         (pack.bags.values, pack.bags.indices.astype(int), pack.bags.row_starts), (len(pack.times), 64)
     )

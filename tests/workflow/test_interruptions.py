@@ -33,7 +33,7 @@ def test_runs_killed_at_every_stage_lose_no_work_and_end_with_the_same_tables(tm
     for sign in (
         "logs/small/codebook/*",
         "work/_cache/features/*/*",
-        "work/small/pack/*/*",
+        "work/small/pack_training/*/*",
         "work/_cache/cells/*/*",
         "work/_cache/fits/*/*",
         "results/small/events/figures/*",

@@ -22,10 +22,9 @@ def stand_in(monkeypatch):
         encode=lambda images: np.array([image.mean(axis=(0, 1)) / 255 for image in images], np.float32),
         encode_text=lambda texts: np.eye(3)[[("red", "green", "blue").index(text.split()[-1]) for text in texts]],
     )
-    monkeypatch.setattr("vidence.pipeline.plan_features.require", lambda *_: None)
-    monkeypatch.setattr("vidence.pipeline.jobs.weights.fetch_weights", lambda *_: "digest")
+    monkeypatch.setattr("vidence.pipeline.features.weights.fetch_weights", lambda *_: "digest")
     for job in ("embed_keyframes", "named_index"):
-        monkeypatch.setattr(f"vidence.pipeline.jobs.{job}.Encoder", lambda *_, **__: encoder)
+        monkeypatch.setattr(f"vidence.pipeline.concepts.{job}.Encoder", lambda *_, **__: encoder)
 
 
 def named_index(project, data_set="small"):

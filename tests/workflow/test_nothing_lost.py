@@ -141,14 +141,14 @@ def write_zeros(file, keep_date):
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-@pytest.mark.parametrize("pattern", ["work/small/pack/*.train/*.values", "work/_cache/features/*/*"])
+@pytest.mark.parametrize("pattern", ["work/small/pack_training/*/*.values", "work/_cache/features/*/*"])
 @pytest.mark.parametrize("damage", ["lost", "overwritten", "rotten"])
 def test_damaged_work_gives_no_wrong_fit(tmp_path, pattern, damage):
     """Only damage that leaves no trace in a file's size or date costs a failed run."""
     project = ArrayProject(tmp_path / "study", {"jobs": {"videos_per_job": 6}})
-    project.run("features", "work/small/pack/precomputed.train.npz")
+    project.run("features", "work/small/pack_training/precomputed.npz")
     if "cache" in pattern:
-        (project.folder / "work/small/pack/precomputed.train.npz").unlink()
+        (project.folder / "work/small/pack_training/precomputed.npz").unlink()
     for file in project.folder.glob(pattern):
         file.unlink() if damage == "lost" else write_zeros(file, keep_date=damage == "rotten")
     if damage == "rotten":

@@ -5,8 +5,8 @@ from support.workflow import Project
 
 from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
-from vidence.pipeline.jobs import check_segments
-from vidence.pipeline.output import output, write_output
+from vidence.pipeline.engine.shards import Entry, Shard
+from vidence.pipeline.features import check_segments
 
 HEADER = ("video", "label", "start", "end")
 
@@ -23,10 +23,10 @@ def test_segments_in_frames_are_refused_by_their_rows(tmp_path, task, target):
     assert not (tmp_path / "results/small" / task).exists()
 
 
-def check(folder, end, **entry):
+def check(folder, end, problem="", **about):
     write_table(folder / "segments.csv", HEADER, [("v", "jump", 0, end)])
-    write_output(folder / "shard.npz", output(videos={"v": entry}))
-    check_segments.run(folder / "segments.csv", {"v": end}, {"v": "/videos/v.mp4"}, [folder / "shard.npz"])
+    shard = Shard("any", "", {"v": Entry(problem=problem, about=about)})
+    return check_segments.run([shard], folder / "segments.csv", {"v": end}, {"v": "/videos/v.mp4"})
 
 
 @pytest.mark.parametrize(
@@ -39,4 +39,4 @@ def test_an_end_may_be_a_little_late(tmp_path, seconds, frames, late, too_late):
 
 
 def test_a_video_that_was_read_in_part_is_no_fault_of_the_table(tmp_path):
-    check(tmp_path, 60, duration=5.0, frames=5, problem="truncated")
+    assert check(tmp_path, 60, duration=5.0, frames=5, problem="truncated") == {}

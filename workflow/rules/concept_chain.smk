@@ -1,94 +1,72 @@
-rule lexicons:
+# The further runs of Columbia374's Table 2, for `concepts.runs`.
+#
+# {method}  one of the three features, or concatenated, pyramid, text or emd
+
+
+use rule job as lexicons with:
     """Train the SIFT lexicons of pyramid matching."""
     input:
-        plan.inputs("lexicons"),
+        order=order("concepts.lexicons"),
+        shards=every(rules.keyframes.output.shard, role="train"),
     output:
-        "work/{dataset}/lexicons/all.npz",
+        lexicons="work/{dataset}/lexicons.npz",
     log:
         "logs/{dataset}/lexicons.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("lexicons")
-    resources:
-        **plan.resources("lexicons"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+    benchmark:
+        "logs/{dataset}/lexicons.tsv"
 
 
-rule keyframe_words:
-    """Cache the SIFT words of each keyframe of a bundle of videos."""
+use rule job as keyframe_words with:
+    """Cache the SIFT words of each keyframe of a bundle of videos, for the method `pyramid`."""
     input:
-        plan.inputs("keyframe_words"),
+        order=order("concepts.keyframe_words"),
+        shard=every(rules.keyframes.output.shard),
+        lexicons=every(rules.lexicons.output.lexicons),
     output:
-        "work/{dataset}/keyframe_words/{job}.npz",
+        shard="work/{dataset}/keyframe_words/{role}.{bundle}.npz",
     log:
-        "logs/{dataset}/keyframe_words/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("keyframe_words")
-    resources:
-        **plan.resources("keyframe_words"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/keyframe_words/{role}.{bundle}.log",
+    benchmark:
+        "logs/{dataset}/keyframe_words/{role}.{bundle}.tsv"
 
 
-rule subshot_frames:
-    """Cache the features of several frames of each subshot of a bundle of videos."""
+use rule job as subshot_frames with:
+    """Cache the features of several frames of each subshot of a bundle of videos, for the method `emd`."""
     input:
-        plan.inputs("subshot_frames"),
+        order=order("concepts.subshot_frames"),
+        shard=every(rules.keyframes.output.shard),
     output:
-        "work/{dataset}/subshot_frames/{job}.npz",
+        shard="work/{dataset}/subshot_frames/{role}.{bundle}.npz",
     log:
-        "logs/{dataset}/subshot_frames/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("subshot_frames")
-    resources:
-        **plan.resources("subshot_frames"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/subshot_frames/{role}.{bundle}.log",
+    benchmark:
+        "logs/{dataset}/subshot_frames/{role}.{bundle}.tsv"
 
 
-rule chain_detectors:
-    """Train a bundle of concepts for one ingredient of Table 2's runs, and score every subshot."""
+use rule job as chain_detectors with:
+    """Train a batch of concepts with one method, and score every subshot."""
     input:
-        plan.inputs("chain_detectors"),
+        order=order("concepts.chain_detectors"),
+        parts=every(rules.subshots.output.subshots),
+        descriptions=every(rules.keyframe_words.output.shard, rules.subshot_frames.output.shard),
     output:
-        "work/{dataset}/chain_detectors/{job}.npz",
+        scores="work/{dataset}/chain_detectors/{method}.{batch}.npz",
     log:
-        "logs/{dataset}/chain_detectors/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("chain_detectors")
-    resources:
-        **plan.resources("chain_detectors"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/chain_detectors/{method}.{batch}.log",
+    benchmark:
+        "logs/{dataset}/chain_detectors/{method}.{batch}.tsv"
 
 
-rule chain_runs:
-    """Fuse the ingredients into the runs of Columbia374's Table 2."""
+use rule job as chain_runs with:
+    """Fuse the methods' scores into the runs of Table 2."""
     input:
-        plan.inputs("chain_runs"),
+        order=order("concepts.chain_runs"),
+        bundles=every(rules.chain_detectors.output.scores),
+        baseline=rules.concept_runs.output.runs,
     output:
-        "work/{dataset}/chain_runs/all.npz",
-        "results/{dataset}/concepts/choices.csv",
+        runs="work/{dataset}/chain_runs.npz",
+        choices="results/{dataset}/concepts/choices.csv",
     log:
         "logs/{dataset}/chain_runs.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("chain_runs")
-    resources:
-        **plan.resources("chain_runs"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+    benchmark:
+        "logs/{dataset}/chain_runs.tsv"

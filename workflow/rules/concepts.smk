@@ -1,233 +1,97 @@
-rule keyframes:
-    """Find a bundle of videos' subshots, and cache the three features of their keyframes."""
+# From subshots to a bank of concept detectors and its scores.
+#
+# {feature}  gcm, edh or gbr
+# {batch}    the number of a batch of concepts
+
+
+use rule job as subshots with:
+    """Gather the subshots of one role's videos, with their features and labels."""
     input:
-        plan.inputs("keyframes"),
+        order=order("concepts.subshots"),
+        shards=every(*KEYFRAME_SHARDS),
+        checked=every(rules.check_segments.output.limits, task="concepts"),
     output:
-        "work/{dataset}/keyframes/{job}.npz",
+        subshots="work/{dataset}/subshots/{role}.npz",
     log:
-        "logs/{dataset}/keyframes/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("keyframes")
-    resources:
-        **plan.resources("keyframes"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/subshots/{role}.log",
+    benchmark:
+        "logs/{dataset}/subshots/{role}.tsv"
 
 
-rule released_features:
-    """Read a bundle of videos' Columbia374 feature files into the cache."""
+use rule job as train_concepts with:
+    """Cross-validate and refit a batch of concepts on one feature."""
     input:
-        plan.inputs("released_features"),
+        order=order("concepts.train_concepts"),
+        training=every(rules.subshots.output.subshots, role="train"),
     output:
-        "work/{dataset}/released_features/{job}.npz",
+        detectors="work/{dataset}/train_concepts/{feature}.{batch}.npz",
     log:
-        "logs/{dataset}/released_features/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("released_features")
-    resources:
-        **plan.resources("released_features"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/train_concepts/{feature}.{batch}.log",
+    benchmark:
+        "logs/{dataset}/train_concepts/{feature}.{batch}.tsv"
 
 
-rule subshots:
-    """Gather one partition's subshots, features and labels."""
-    input:
-        plan.inputs("subshots"),
-    output:
-        "work/{dataset}/subshots/{job}.npz",
-    log:
-        "logs/{dataset}/subshots/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("subshots")
-    resources:
-        **plan.resources("subshots"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule train_concepts:
-    """Cross-validate and refit a bundle of concepts on one feature."""
-    input:
-        plan.inputs("train_concepts"),
-    output:
-        "work/{dataset}/train_concepts/{job}.npz",
-    log:
-        "logs/{dataset}/train_concepts/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("train_concepts")
-    resources:
-        **plan.resources("train_concepts"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule concept_model:
+use rule job as concept_model with:
     """Join the detectors into one model, with each support vector stored once."""
     input:
-        plan.inputs("concept_model"),
+        order=order("concepts.concept_model"),
+        bundles=every(rules.train_concepts.output.detectors),
+        training=every(rules.subshots.output.subshots, role="train"),
     output:
-        "work/{dataset}/concept_model/all.npz",
-        "results/{dataset}/concepts/model",
+        summary="work/{dataset}/concept_model.npz",
+        model="results/{dataset}/concepts/model",
     log:
         "logs/{dataset}/concept_model.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("concept_model")
-    resources:
-        **plan.resources("concept_model"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+    benchmark:
+        "logs/{dataset}/concept_model.tsv"
 
 
-rule released_models:
-    """Turn Columbia374's model.mat files into one model."""
+use rule job as released_models with:
+    """In place of training: turn Columbia374's model.mat files into one model."""
     input:
-        plan.inputs("released_models"),
+        order=order("concepts.released_models"),
     output:
-        "work/{dataset}/released_models/all.npz",
-        "results/{dataset}/concepts/released_model",
+        summary="work/{dataset}/released_models.npz",
+        model="results/{dataset}/concepts/released_model",
     log:
         "logs/{dataset}/released_models.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("released_models")
-    resources:
-        **plan.resources("released_models"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+    benchmark:
+        "logs/{dataset}/released_models.tsv"
 
 
-rule score_concepts:
-    """Score one partition with every detector."""
+CONCEPT_MODEL = rules.concept_model.output.model, rules.released_models.output.model
+
+
+use rule job as score_concepts with:
+    """Score one role's subshots with every detector."""
     input:
-        plan.inputs("score_concepts"),
+        order=order("concepts.score_concepts"),
+        model=every(*CONCEPT_MODEL),
+        subshots=every(rules.subshots.output.subshots),
     output:
-        "work/{dataset}/score_concepts/{job}.npz",
+        scores="work/{dataset}/score_concepts/{role}.npz",
     log:
-        "logs/{dataset}/score_concepts/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("score_concepts")
-    resources:
-        **plan.resources("score_concepts"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/score_concepts/{role}.log",
+    benchmark:
+        "logs/{dataset}/score_concepts/{role}.tsv"
 
 
-rule concept_runs:
+use rule job as concept_runs with:
     """Fuse the features' scores, and index every shot for search."""
     input:
-        plan.inputs("concept_runs"),
+        order=order("concepts.concept_runs"),
+        scores=every(rules.score_concepts.output.scores),
+        parts=every(rules.subshots.output.subshots),
+        model=every(*CONCEPT_MODEL),
+        summary=every(rules.concept_model.output.summary, rules.released_models.output.summary),
+        videos=facts("videos"),
     output:
-        "work/{dataset}/concept_runs/all.npz",
-        "results/{dataset}/concepts/index/shots.npz",
-        "results/{dataset}/concepts/index/scores.npy",
-        "results/{dataset}/concepts/index/best.npy",
-        "results/{dataset}/concepts/subshots.csv",
+        runs="work/{dataset}/concept_runs.npz",
+        index="results/{dataset}/concepts/index/shots.npz",
+        index_scores="results/{dataset}/concepts/index/scores.npy",
+        index_best="results/{dataset}/concepts/index/best.npy",
+        subshots="results/{dataset}/concepts/subshots.csv",
     log:
         "logs/{dataset}/concept_runs.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("concept_runs")
-    resources:
-        **plan.resources("concept_runs"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule export_columbia374:
-    """Write everything in the layout of the Columbia374 distribution."""
-    input:
-        plan.inputs("export_columbia374"),
-    output:
-        "work/{dataset}/export_columbia374/all.npz",
-    log:
-        "logs/{dataset}/export_columbia374.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("export_columbia374")
-    resources:
-        **plan.resources("export_columbia374"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule concept_tables:
-    """AP and infAP, the chosen cells, the run files and what was skipped."""
-    input:
-        plan.inputs("concept_tables"),
-    output:
-        "work/{dataset}/concept_tables/all.npz",
-        "results/{dataset}/concepts/ap.csv",
-        report(
-            "results/{dataset}/concepts/ap_table.csv",
-            caption="../captions/concept_table.rst",
-            category="{dataset}",
-            subcategory="Concept tables",
-        ),
-        "results/{dataset}/concepts/measures.csv",
-        "results/{dataset}/concepts/detectors.csv",
-        "results/{dataset}/concepts/cross_validation.csv",
-        "results/{dataset}/concepts/skipped.csv",
-        "results/{dataset}/concepts/runs/qrels.txt",
-        "results/{dataset}/concepts/runs/topics.csv",
-    log:
-        "logs/{dataset}/concept_tables.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("concept_tables")
-    resources:
-        **plan.resources("concept_tables"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule concept_figures:
-    """AP by concept for each run, and the runs' means."""
-    input:
-        plan.inputs("concept_figures"),
-    output:
-        "work/{dataset}/concept_figures/all.npz",
-        pictures=report(
-            directory("work/{dataset}/concept_figures/all"),
-            patterns=["{name}.png"],
-            caption="../captions/concept_figures.rst",
-            category="{dataset}",
-            subcategory="Concept figures",
-        ),
-    log:
-        "logs/{dataset}/concept_figures.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("concept_figures")
-    resources:
-        **plan.resources("concept_figures"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER_WITH_PICTURES
+    benchmark:
+        "logs/{dataset}/concept_runs.tsv"

@@ -1,133 +1,96 @@
-rule cuts:
-    """Find where the shots of a bundle of videos start."""
+# From packs to event detectors and their scores on the test videos.
+#
+# {comparison}  methods, or granularities for the target granularity_study
+# {feature}     also `joint` and `late_fusion`, which take the packs of all features
+# {event}       a label
+# {cells}       `grid`, or the part of the (method, C, Cp) grid that one job tries
+
+
+use rule job as cross_validate with:
+    """Train each cell on each fold of the training videos, and score the fold left out."""
     input:
-        plan.inputs("cuts"),
+        order=order("events.cross_validate"),
+        packs=every(rules.pack_training.output.pack),
+        cuts=every(rules.cuts.output.shard, role="train"),
+        groups=facts("groups"),
     output:
-        "work/{dataset}/cuts/{job}.npz",
+        validation="work/{dataset}/cross_validate/{comparison}.{feature}.{event}.{cells}.npz",
     log:
-        "logs/{dataset}/cuts/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("cuts")
-    resources:
-        **plan.resources("cuts"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/cross_validate/{comparison}.{feature}.{event}.{cells}.log",
+    benchmark:
+        "logs/{dataset}/cross_validate/{comparison}.{feature}.{event}.{cells}.tsv"
 
 
-rule cross_validate:
-    """Train a bundle of one event's (method, C, Cp) cells on each fold, and score the fold left out."""
+use rule job as refit with:
+    """Choose each method's cell and pooling, and train it on all training videos."""
     input:
-        plan.inputs("cross_validate"),
+        order=order("events.refit"),
+        validations=every(rules.cross_validate.output.validation),
+        packs=every(rules.pack_training.output.pack),
+        cuts=every(rules.cuts.output.shard, role="train"),
     output:
-        "work/{dataset}/cross_validate/{job}.npz",
+        detectors="work/{dataset}/refit/{comparison}.{feature}.{event}.npz",
     log:
-        "logs/{dataset}/cross_validate/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("cross_validate")
-    resources:
-        **plan.resources("cross_validate"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/refit/{comparison}.{feature}.{event}.log",
+    benchmark:
+        "logs/{dataset}/refit/{comparison}.{feature}.{event}.tsv"
 
 
-rule refit:
-    """Choose each method's cell and pooling for one event, and train on all training videos."""
+use rule job as fuse with:
+    """Make the detectors of the feature `late_fusion`: weigh the features' own by their out-of-fold scores."""
     input:
-        plan.inputs("refit"),
+        order=order("events.fuse"),
+        detectors=every(rules.refit.output.detectors, comparison="methods"),
+        packs=every(rules.pack_training.output.pack),
     output:
-        "work/{dataset}/refit/{job}.npz",
+        detectors="work/{dataset}/fuse/{event}.npz",
     log:
-        "logs/{dataset}/refit/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("refit")
-    resources:
-        **plan.resources("refit"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/fuse/{event}.log",
+    benchmark:
+        "logs/{dataset}/fuse/{event}.tsv"
 
 
-rule fuse:
-    """Weigh one event's detectors on several features by their out-of-fold scores."""
+use rule job as score with:
+    """Score the test videos and their frames with every event's detectors."""
     input:
-        plan.inputs("fuse"),
+        order=order("events.score"),
+        detectors=every(rules.refit.output.detectors, rules.fuse.output.detectors),
+        packs=every(rules.pack_labelled.output.pack),
+        test=facts("test_labels"),
+        checked=every(rules.check_segments.output.limits, task="events"),
     output:
-        "work/{dataset}/fuse/{job}.npz",
+        scores="work/{dataset}/score/{comparison}.{feature}.npz",
     log:
-        "logs/{dataset}/fuse/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("fuse")
-    resources:
-        **plan.resources("fuse"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/score/{comparison}.{feature}.log",
+    benchmark:
+        "logs/{dataset}/score/{comparison}.{feature}.tsv"
 
 
-rule score:
-    """Score the test videos and their frames."""
-    input:
-        plan.inputs("score"),
-    output:
-        "work/{dataset}/score/{job}.npz",
-    log:
-        "logs/{dataset}/score/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("score")
-    resources:
-        **plan.resources("score"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule final_model:
+use rule job as final_model with:
     """Train each event's best configuration on all labelled videos."""
     input:
-        plan.inputs("final_model"),
+        order=order("events.final_model"),
+        detectors=every(rules.refit.output.detectors, rules.fuse.output.detectors, comparison="methods"),
+        packs=every(rules.pack_labelled.output.pack),
+        cuts=every(rules.cuts.output.shard, comparison="methods"),
     output:
-        "work/{dataset}/final_model/all.npz",
-        "results/{dataset}/events/model",
+        model="results/{dataset}/events/model",
     log:
         "logs/{dataset}/final_model.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("final_model")
-    resources:
-        **plan.resources("final_model"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+    benchmark:
+        "logs/{dataset}/final_model.tsv"
 
 
-rule predict:
+use rule job as predict with:
     """Apply the final model to every video."""
     input:
-        plan.inputs("predict"),
+        order=order("events.predict"),
+        trained=rules.final_model.output.model,
+        shards=every(*SHARDS),
+        videos=facts("videos"),
     output:
-        "work/{dataset}/predict/all.npz",
-        "results/{dataset}/events/predictions.csv",
+        predictions="results/{dataset}/events/predictions.csv",
     log:
         "logs/{dataset}/predict.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("predict")
-    resources:
-        **plan.resources("predict"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+    benchmark:
+        "logs/{dataset}/predict.tsv"

@@ -1,117 +1,121 @@
+# From video files to packs of frame vectors.
+#
+# {feature}  one of `events.features`
+# {role}     train, test or unlabelled
+# {bundle}   some of that role's videos, such as 3of8. The order lists their files.
+
+
 localrules:
     weights,
 
 
-rule codebook:
-    """Sample descriptors of training videos and run k-means, unless the stored codebook holds."""
+use rule job as codebook with:
+    """Sample descriptors of training videos and run k-means, unless the codebook in stored/ holds."""
     input:
-        plan.inputs("codebook"),
+        order=order("features.codebook"),
     output:
-        "work/{dataset}/codebook/{job}.npz",
+        codebook="work/{dataset}/codebook/{feature}.npz",
     log:
-        "logs/{dataset}/codebook/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("codebook")
-    resources:
-        **plan.resources("codebook"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/codebook/{feature}.log",
+    benchmark:
+        "logs/{dataset}/codebook/{feature}.tsv"
 
 
-rule extract:
-    """Decode a bundle of videos and cache a feature of every sampled frame."""
-    input:
-        plan.inputs("extract"),
-    output:
-        "work/{dataset}/extract/{job}.npz",
-    log:
-        "logs/{dataset}/extract/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("extract")
-    resources:
-        **plan.resources("extract"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule pack:
-    """Gather many videos' frame vectors into flat files that training jobs map."""
-    input:
-        plan.inputs("pack"),
-    output:
-        "work/{dataset}/pack/{job}.npz",
-    log:
-        "logs/{dataset}/pack/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("pack")
-    resources:
-        **plan.resources("pack"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule weights:
+use rule job as weights with:
     """Fetch a pretrained encoder's weights, on the machine that has a network."""
     input:
-        plan.inputs("weights"),
+        order=order("features.weights"),
     output:
-        "work/{dataset}/weights/{job}.npz",
+        weights="work/{dataset}/weights/{feature}.npz",
     log:
-        "logs/{dataset}/weights/{job}.log",
+        "logs/{dataset}/weights/{feature}.log",
+    benchmark:
+        "logs/{dataset}/weights/{feature}.tsv"
     conda:
-        ENVIRONMENT
-    threads: plan.threads("weights")
-    resources:
-        **plan.resources("weights"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "../envs/encoders.yaml"
 
 
-rule encode:
+use rule job as extract with:
+    """Decode a bundle of videos, and cache a feature of every sampled frame. The shard lists what was cached."""
+    input:
+        order=order("features.extract"),
+        codebook=every(rules.codebook.output.codebook),  # only features made of words have one
+    output:
+        shard="work/{dataset}/extract/{feature}.{role}.{bundle}.npz",
+    log:
+        "logs/{dataset}/extract/{feature}.{role}.{bundle}.log",
+    benchmark:
+        "logs/{dataset}/extract/{feature}.{role}.{bundle}.tsv"
+
+
+use rule job as encode with:
     """As extract, with a pretrained encoder."""
     input:
-        plan.inputs("encode"),
+        order=order("features.encode"),
+        weights=rules.weights.output.weights,
     output:
-        "work/{dataset}/encode/{job}.npz",
+        shard="work/{dataset}/encode/{feature}.{role}.{bundle}.npz",
     log:
-        "logs/{dataset}/encode/{job}.log",
+        "logs/{dataset}/encode/{feature}.{role}.{bundle}.log",
+    benchmark:
+        "logs/{dataset}/encode/{feature}.{role}.{bundle}.tsv"
     conda:
-        ENVIRONMENT
-    threads: plan.threads("encode")
+        "../envs/encoders.yaml"
     resources:
-        **plan.resources("encode"),
-        **gpu_resources(workflow, "encode"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        **JOB_RESOURCES,
+        **gpu_resources(workflow),
 
 
-rule import_ccv:
-    """Read one of CCV's released video-level features."""
+use rule job as import_ccv with:
+    """As extract, from one of CCV's released video-level features."""
     input:
-        plan.inputs("import_ccv"),
+        order=order("features.import_ccv"),
     output:
-        "work/{dataset}/import_ccv/{job}.npz",
+        shard="work/{dataset}/import_ccv/{feature}.{role}.npz",
     log:
-        "logs/{dataset}/import_ccv/{job}.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("import_ccv")
-    resources:
-        **plan.resources("import_ccv"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/import_ccv/{feature}.{role}.log",
+    benchmark:
+        "logs/{dataset}/import_ccv/{feature}.{role}.tsv"
+
+
+SHARDS = rules.extract.output.shard, rules.encode.output.shard, rules.import_ccv.output.shard
+
+
+use rule job as pack_training with:
+    """Gather the training videos' frame vectors into flat files that later jobs map."""
+    input:
+        order=order("features.pack_training"),
+        shards=every(*SHARDS, role="train"),
+        prepared=every(rules.codebook.output.codebook, rules.weights.output.weights),
+    output:
+        pack="work/{dataset}/pack_training/{feature}.npz",
+    log:
+        "logs/{dataset}/pack_training/{feature}.log",
+    benchmark:
+        "logs/{dataset}/pack_training/{feature}.tsv"
+
+
+use rule job as pack_labelled with:
+    """The same for training and test videos together, scaled as the training videos were."""
+    input:
+        order=order("features.pack_labelled"),
+        shards=every(*SHARDS, role=["train", "test"]),
+        training=rules.pack_training.output.pack,
+    output:
+        pack="work/{dataset}/pack_labelled/{feature}.npz",
+    log:
+        "logs/{dataset}/pack_labelled/{feature}.log",
+    benchmark:
+        "logs/{dataset}/pack_labelled/{feature}.tsv"
+
+
+use rule job as cuts with:
+    """Find where the shots of a bundle of videos start, if a method uses the granularity `shot`."""
+    input:
+        order=order("features.cuts"),
+    output:
+        shard="work/{dataset}/cuts/{role}.{bundle}.npz",
+    log:
+        "logs/{dataset}/cuts/{role}.{bundle}.log",
+    benchmark:
+        "logs/{dataset}/cuts/{role}.{bundle}.tsv"

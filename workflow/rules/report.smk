@@ -1,161 +1,44 @@
-rule event_tables:
-    """AP, the chosen cells, the whole grid, test scores and what was skipped."""
-    input:
-        plan.inputs("event_tables"),
-    output:
-        "work/{dataset}/event_tables/all.npz",
-        "results/{dataset}/events/ap.csv",
-        report(
-            "results/{dataset}/events/ap_table.csv",
-            caption="../captions/ap_table.rst",
-            category="{dataset}",
-            subcategory="Event tables",
-        ),
-        "results/{dataset}/events/detectors.csv",
-        "results/{dataset}/events/cross_validation.csv",
-        "results/{dataset}/events/test_scores.csv",
-        "results/{dataset}/events/skipped.csv",
-    log:
-        "logs/{dataset}/event_tables.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("event_tables")
-    resources:
-        **plan.resources("event_tables"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+# What each data set gets, whatever its tasks.
 
 
-rule localisation_table:
-    """How well each detector places its event, where test videos have segments."""
-    input:
-        plan.inputs("localisation_table"),
-    output:
-        "work/{dataset}/localisation_table/all.npz",
-        "results/{dataset}/events/localisation.csv",
-    log:
-        "logs/{dataset}/localisation_table.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("localisation_table")
-    resources:
-        **plan.resources("localisation_table"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule fusion_table:
-    """The members of each late fusion, with their weights."""
-    input:
-        plan.inputs("fusion_table"),
-    output:
-        "work/{dataset}/fusion_table/all.npz",
-        "results/{dataset}/events/late_fusion.csv",
-    log:
-        "logs/{dataset}/fusion_table.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("fusion_table")
-    resources:
-        **plan.resources("fusion_table"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
-
-
-rule event_figures:
-    """AP bars, learned proportions and cross-validation heat maps."""
-    input:
-        plan.inputs("event_figures"),
-    output:
-        "work/{dataset}/event_figures/all.npz",
-        pictures=report(
-            directory("work/{dataset}/event_figures/all"),
-            patterns=["{name}.png"],
-            caption="../captions/event_figures.rst",
-            category="{dataset}",
-            subcategory="Event figures",
-        ),
-    log:
-        "logs/{dataset}/event_figures.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("event_figures")
-    resources:
-        **plan.resources("event_figures"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER_WITH_PICTURES
-
-
-rule evidence:
-    """The best test frames of each event."""
-    input:
-        plan.inputs("evidence"),
-    output:
-        "work/{dataset}/evidence/all.npz",
-        pictures=report(
-            directory("work/{dataset}/evidence/all"),
-            patterns=["{name}.png"],
-            caption="../captions/evidence.rst",
-            category="{dataset}",
-            subcategory="Event evidence",
-        ),
-    log:
-        "logs/{dataset}/evidence.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("evidence")
-    resources:
-        **plan.resources("evidence"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER_WITH_PICTURES
-
-
-rule provenance:
+use rule job as provenance with:
     """The config, versions and digests behind the results, and what became of each video."""
     input:
-        plan.inputs("provenance"),
+        order=order("report.provenance"),
+        shards=every(*SHARDS, *KEYFRAME_SHARDS),
+        weights=every(rules.weights.output.weights),
+        videos=facts("videos"),
     output:
-        "work/{dataset}/provenance/all.npz",
-        "results/{dataset}/provenance.json",
-        "results/{dataset}/videos.csv",
+        provenance="results/{dataset}/provenance.json",
+        videos="results/{dataset}/videos.csv",
     log:
         "logs/{dataset}/provenance.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("provenance")
-    resources:
-        **plan.resources("provenance"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+    benchmark:
+        "logs/{dataset}/provenance.tsv"
 
 
-rule med_scores:
-    """NIST's detection and threshold files, NDC and DET curves."""
+use rule job as report with:
+    """One page with the figures, evidence, mistakes and provenance."""
     input:
-        plan.inputs("med_scores"),
+        order=order("report.report"),
+        event_tables=every(rules.event_tables.output.tables),
+        scores=every(rules.score.output.scores, comparison="methods"),
+        test=facts("test_labels"),
+        concept_tables=every(rules.concept_tables.output.tables),
+        baseline=every(rules.concept_runs.output.runs),
+        chain=every(rules.chain_runs.output.runs),
+        qrels=facts("qrels"),
+        provenance=rules.provenance.output.provenance,
+        statuses=rules.provenance.output.videos,
+        videos=facts("videos"),
     output:
-        "work/{dataset}/med_scores/all.npz",
-        "results/{dataset}/events/med/ndc.csv",
+        page=report(
+            "results/{dataset}/report.html",
+            caption="../captions/report.rst",
+            category="{dataset}",
+            subcategory="Report",
+        ),
     log:
-        "logs/{dataset}/med_scores.log",
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("med_scores")
-    resources:
-        **plan.resources("med_scores"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "logs/{dataset}/report.log",
+    benchmark:
+        "logs/{dataset}/report.tsv"

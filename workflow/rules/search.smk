@@ -1,40 +1,40 @@
-rule embed_keyframes:
-    """Cache siglip's vector for each keyframe of a bundle of videos. A profile can give this rule a GPU."""
+# Concepts that are defined by their names alone, for `concepts.names`.
+
+
+use rule job as embed_keyframes with:
+    """Cache siglip's vector for each keyframe of a bundle of videos."""
     input:
-        plan.inputs("embed_keyframes"),
+        order=order("concepts.embed_keyframes"),
+        shard=every(rules.keyframes.output.shard),
+        weights="work/{dataset}/weights/siglip.npz",
     output:
-        "work/{dataset}/embed_keyframes/{job}.npz",
+        shard="work/{dataset}/embed_keyframes/{role}.{bundle}.npz",
     log:
-        "logs/{dataset}/embed_keyframes/{job}.log",
+        "logs/{dataset}/embed_keyframes/{role}.{bundle}.log",
+    benchmark:
+        "logs/{dataset}/embed_keyframes/{role}.{bundle}.tsv"
     conda:
-        ENVIRONMENT
-    threads: plan.threads("embed_keyframes")
+        "../envs/encoders.yaml"
     resources:
-        **plan.resources("embed_keyframes"),
-        **gpu_resources(workflow, "embed_keyframes"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        **JOB_RESOURCES,
+        **gpu_resources(workflow),
 
 
-rule named_index:
-    """Score every shot for each of `concepts.names`."""
+use rule job as named_index with:
+    """Score every shot for each name."""
     input:
-        plan.inputs("named_index"),
+        order=order("concepts.named_index"),
+        embedded=every(rules.embed_keyframes.output.shard),
+        parts=every(rules.subshots.output.subshots),
+        weights="work/{dataset}/weights/siglip.npz",
+        videos=facts("videos"),
     output:
-        "work/{dataset}/named_index/all.npz",
-        "results/{dataset}/concepts/named-index/shots.npz",
-        "results/{dataset}/concepts/named-index/scores.npy",
-        "results/{dataset}/concepts/named-index/best.npy",
+        index="results/{dataset}/concepts/named-index/shots.npz",
+        index_scores="results/{dataset}/concepts/named-index/scores.npy",
+        index_best="results/{dataset}/concepts/named-index/best.npy",
     log:
         "logs/{dataset}/named_index.log",
+    benchmark:
+        "logs/{dataset}/named_index.tsv"
     conda:
-        ENVIRONMENT
-    threads: plan.threads("named_index")
-    resources:
-        **plan.resources("named_index"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER
+        "../envs/encoders.yaml"

@@ -1,18 +1,15 @@
-rule check_segments:
+# {task}  events or concepts
+
+
+use rule job as check_segments with:
     """Refuse segments that end after their videos. It goes first, so that the run stops before it trains."""
     input:
-        plan.inputs("check_segments"),
+        order=order("features.check_segments"),
+        shards=every(*SHARDS, rules.keyframes.output.shard),
     output:
-        "work/{dataset}/check_segments/{job}.npz",
+        limits="work/{dataset}/check_segments/{task}.{role}.npz",
     log:
-        "logs/{dataset}/check_segments/{job}.log",
+        "logs/{dataset}/check_segments/{task}.{role}.log",
+    benchmark:
+        "logs/{dataset}/check_segments/{task}.{role}.tsv"
     priority: 1
-    conda:
-        ENVIRONMENT
-    threads: plan.threads("check_segments")
-    resources:
-        **plan.resources("check_segments"),
-    params:
-        command=plan.command,
-    shell:
-        RUN_ORDER

@@ -10,9 +10,9 @@ import argparse
 import shlex
 from pathlib import Path
 
+from vidence.cli.first_config import config_text, describe
+from vidence.cli.survey import survey
 from vidence.errors import InputError
-from vidence.pipeline.first_config import config_text, describe
-from vidence.pipeline.survey import survey
 from vidence.storage import write_text
 
 

@@ -9,7 +9,6 @@ from vidence.concepts.subshots import Subshots
 from vidence.datasets.collection import TRAIN
 
 FUSION = "fusion"
-_PREFIX = "runs/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +29,3 @@ class Runs:
         """The rows of a held-out partition, such as `fusion`. Where there is none, the train partition stands in."""
         rows = np.flatnonzero(self.subshots.split == name)
         return rows if len(rows) else np.flatnonzero(self.subshots.split == TRAIN)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        own = {"concepts": np.array(self.concepts), "labels": self.labels}
-        return self.subshots.arrays() | own | run_arrays(self.scores)
-
-    @classmethod
-    def restore(cls, *stored: Mapping[str, np.ndarray]) -> "Runs":
-        """From `arrays`, followed by the `run_arrays` of any further runs."""
-        arrays = {key: array for part in stored for key, array in part.items()}
-        scores = {key.removeprefix(_PREFIX): array for key, array in arrays.items() if key.startswith(_PREFIX)}
-        return cls(Subshots.restore(arrays), arrays["concepts"].tolist(), arrays["labels"], scores)
-
-
-def run_arrays(scores: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {_PREFIX + name: matrix for name, matrix in scores.items()}

@@ -41,7 +41,6 @@ class _Child:
         self.task: int | None = None
         environment = {f"{name}_NUM_THREADS": "1" for name in _SINGLE_THREADED} | {
             "OPENCV_FOR_THREADS_NUM": "1",
-            "VIDENCE_THREADS": "1",
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         }
         with theirs:

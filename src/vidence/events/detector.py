@@ -11,39 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from vidence.events.calibration import Calibration
-from vidence.events.intervals import Levels
+from vidence.events.choice import PER_PART, Choice
 from vidence.learn.pooling import pool
 from vidence.learn.scorer import Scorer
-
-PER_PART = "per_feature"
-
-
-@dataclass(frozen=True)
-class Choice:
-    """How one event is detected, as cross-validation chose it."""
-
-    event: str
-    features: str
-    method: str
-    C: float | None
-    """None in late fusion, where each feature has its own."""
-    Cp: float | None
-    pooling: str
-    k: int
-    cv_ap: float
-    separation: float
-    calibration: Calibration
-    levels: Levels
-
-    @classmethod
-    def restore(cls, stored: Mapping) -> "Choice":
-        parts = {"calibration": Calibration(**stored["calibration"]), "levels": Levels(**stored["levels"])}
-        return cls(**{**stored, **parts})
-
-    @property
-    def merit(self) -> tuple[float, float, str, str]:
-        return self.cv_ap, self.separation, self.method, self.features
 
 
 @dataclass(frozen=True)

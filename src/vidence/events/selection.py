@@ -1,31 +1,17 @@
 """The choice of (C, Cp) and pooling, from out-of-fold scores alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from vidence.events.calibration import calibrate
-from vidence.events.detector import Choice
+from vidence.events.choice import Candidate, Choice
 from vidence.events.intervals import Levels
 from vidence.events.validation import FRAME_MEAN, POOLINGS, Cell, HeldOut
 from vidence.metrics.ranking import average_precision
 
 _BY_MAXIMUM = ("mi_svm_instance", "mi_svm_bag")
-
-
-@dataclass(frozen=True)
-class Candidate:
-    C: float | None
-    Cp: float | None
-    pooling: str
-    cv_ap: float
-    """The mean of the folds' APs."""
-    separation: float
-    """The gap between the classes' mean scores in standard deviations. It breaks ties, common where AP reaches 1."""
-    collapsed: bool
-    """In any fold."""
 
 
 def allowed_poolings(setting: str, method: str) -> tuple[str, ...]:

@@ -26,6 +26,18 @@ class HeldOut:
     collapsed: bool
 
 
+@dataclass(frozen=True)
+class Validation:
+    """Some cells of one event, each over all folds."""
+
+    folds: np.ndarray
+    """Each video's, or -1 for one that takes no part."""
+    results: dict[str, list[tuple[Cell, HeldOut]]]
+    """By method."""
+    skipped: str = ""
+    """Why there are none."""
+
+
 def validate_fold(
     trainer: Trainer, bags: Bags, labels: np.ndarray, held_out: np.ndarray, cells: Sequence[Cell], k: int
 ) -> Iterator[tuple[Cell, HeldOut]]:

@@ -26,6 +26,10 @@ _NOTES |= {"torch_dtype", "id2label", "label2id", "processor_class", "image_proc
 _MAX_HEADER_BYTES, _BLOCK_BYTES = 100_000_000, 2**20  # the first is the safetensors format's own limit
 
 
+def is_part_of_a_model(file: Path) -> bool:
+    return file.name in _SETTINGS or ".safetensors" in file.name
+
+
 def model_identity(files: Iterable[Path]) -> str:
     settings: dict[str, Any] = {}
     tensors: list[tuple] = []

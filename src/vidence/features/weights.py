@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vidence.errors import InputError, VidenceError
-from vidence.features.model_identity import model_identity
+from vidence.features.model_identity import is_part_of_a_model, model_identity
 from vidence.fingerprint import digest, file_digest
 from vidence.storage import atomic_path, note_file, write_text
 
@@ -64,13 +64,14 @@ def fetch_weights(name: str | Path, folder: str | Path, revision: str | None = N
         raise InputError(f"{folder}: holds other files of the kind that a model has; choose an empty folder")
     source = locate_weights(name, revision)
     if source.resolve() != folder.resolve():
+        commit = fetched_revision(source) if _is_folder(name) else source.name  # a snapshot is named by its commit
         write_text(origin, "")  # ours, but not yet whole
-        for stale in _model_files(folder):
+        for stale in filter(is_part_of_a_model, _model_files(folder)):  # other JSON files may be the user's
             stale.unlink()
         for file in _model_files(source):
             with atomic_path(folder / file.name) as temporary:
                 shutil.copyfile(file, temporary)
-        write_text(folder / _REVISION, "" if _is_folder(name) else source.name)  # a snapshot is named by its commit
+        write_text(folder / _REVISION, commit or "")
         write_text(folder / _IDENTITY, identity := weights_digest(folder))
         write_text(origin, str(name))
         return identity

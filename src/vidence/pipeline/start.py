@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,45 +15,51 @@ from vidence.datasets.collection import TEST, TRAIN, UNLABELLED
 from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
 from vidence.errors import InputError, VidenceError
-from vidence.pipeline.folders import STORED, WORK
-from vidence.pipeline.plan import Plan
-from vidence.pipeline.plan_concepts import check_concepts, plan_concepts
-from vidence.pipeline.plan_events import check_only, plan_events
-from vidence.pipeline.plan_features import check_arrays
-from vidence.pipeline.plan_named import check_names, has_only_names, plan_named
-from vidence.pipeline.plan_published import plan_published_tables
-from vidence.pipeline.plan_report import plan_report
-from vidence.pipeline.plan_subshots import Planner, concepts_of
-from vidence.pipeline.progress import say
+from vidence.pipeline.concepts.plan import check_concepts, plan_concepts
+from vidence.pipeline.concepts.plan_named import check_names, has_only_names, plan_named
+from vidence.pipeline.concepts.plan_subshots import concepts_of
+from vidence.pipeline.engine.folders import STORED, WORK
+from vidence.pipeline.engine.launching import link_package, uses_conda
+from vidence.pipeline.engine.plan import Plan
+from vidence.pipeline.engine.progress import say
+from vidence.pipeline.events.plan import check_only, plan_events
+from vidence.pipeline.features.plan import check_arrays
+from vidence.pipeline.report.plan import plan_report
+from vidence.pipeline.reproduce.plan import plan_published_tables
 from vidence.pipeline.study import Study
+from vidence.pipeline.wiring import Wiring
 
 
-def plan_workflow(
-    config_files: Sequence[Path], overrides: Mapping[str, Any], default_config: Path, *, runs_jobs: bool
-) -> Plan:
-    """A user's config replaces the default one, and is never merged into it.
+def start(workflow: Any, config: Mapping[str, Any], root: Path, wiring: Wiring) -> None:
+    """`root` holds the Snakefile. A user's config replaces the default one there, and is never merged into it.
 
-    Unless Snakemake `runs_jobs`, nothing is locked, and nothing is written outside a temporary folder.
+    Unless Snakemake is to run jobs, nothing is locked, and nothing is written outside a temporary folder.
     """
-    scratch = None if runs_jobs else tempfile.TemporaryDirectory()
+    runs_jobs = workflow.executor_plugin is not None and not workflow.dryrun
+    scratch = None if runs_jobs else Path(tempfile.mkdtemp())
     try:
-        if scratch is None:
+        if scratch:
+            atexit.register(shutil.rmtree, scratch)
+        else:
             _lock()
-        else:
-            atexit.register(scratch.cleanup)
-        if not config_files and "datasets" not in overrides:
-            config_files = [_with_demo(default_config, Path(scratch.name) if scratch else None)]
-        studies = read_studies(config_files, overrides)
+        files, overrides = workflow.config_settings.configfiles, workflow.config_settings.config or {}
+        if config is not workflow.config:  # that of a `module`
+            files, overrides = [], config
+        elif not files and "datasets" not in overrides:
+            files = [_with_demo(root / "config" / "config.yaml", scratch)]
+        studies = read_studies(files, overrides)
         plan = plan_run(studies)
-        if scratch is None:
-            save_run(studies, plan)
-        else:
-            plan.rehearse(Path(scratch.name))
-        return plan
+        if not uses_conda(workflow):
+            _check_libraries(plan)
+        elif runs_jobs:
+            link_package()
+        for study in studies if runs_jobs else ():
+            study.save()
+        wiring.use(plan, scratch)
     except (VidenceError, OSError) as error:
         say(f"Error: nothing was run.\n{error}")
-        if scratch is not None:
-            scratch.cleanup()
+        if scratch:
+            shutil.rmtree(scratch)
         os._exit(1)  # Snakemake would bury the message under a traceback, even that of a SystemExit
 
 
@@ -79,41 +86,27 @@ def read_studies(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> 
 
 def plan_run(studies: Sequence[Study]) -> Plan:
     plan = Plan()
-    planner = Planner(plan)
     for study in studies:
         say("\n  ".join([_counts(study), *study.collection.notes]))
-        shards, events, concepts = [], None, None
         if "events" in study.settings.tasks:
-            events = plan_events(plan, study)
-            shards += [shard for feature in events.features.values() for shard in feature.shards]
-        if "concepts" in study.settings.tasks and has_only_names(study):
-            shards += plan_named(planner, study, None)
-        elif "concepts" in study.settings.tasks:
-            concepts = plan_concepts(planner, study)
-            shards += concepts.shards
-            if study.config.concepts.names:
-                shards += plan_named(planner, study, concepts.parts)
-        provenance = plan.add(
-            "provenance",
-            study.name,
-            config=study.config.model_dump(mode="json")
-            | {"datasets": {study.name: study.settings.model_dump(mode="json")}},
-            videos=study.listing,
-            shards=shards,
-            stored=f"{STORED}/{study.name}",
-            folder=study.results(),
-        )
-        plan_report(plan, study, provenance, events, concepts)
+            plan_events(plan, study)
+        parts = {}
+        if "concepts" in study.settings.tasks and not has_only_names(study):
+            parts = plan_concepts(plan, study)
+        if "concepts" in study.settings.tasks and study.config.concepts.names:
+            plan_named(plan, study, parts)
+        plan_report(plan, study, sum(part.size for part in parts.values()))
     plan_published_tables(plan, studies[0].config.published_tables)
     return plan
 
 
-def save_run(studies: Sequence[Study], plan: Plan) -> None:
-    for study in studies:
-        study.contents.save()
-        if study.generated_split:
-            study.generated_split.save()
-    plan.save()
+def _check_libraries(plan: Plan) -> None:
+    for module, (setting, extra) in plan.libraries.items():
+        if find_spec(module) is None:
+            raise InputError(
+                f"{setting} needs {module}, which is not installed: run `make setup-all`, or install Vidence with its "
+                f"`{extra}` extra"
+            )
 
 
 def _counts(study: Study) -> str:

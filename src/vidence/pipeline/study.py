@@ -15,10 +15,10 @@ from vidence.datasets.contents import Contents
 from vidence.datasets.reading import Findings
 from vidence.datasets.stored_split import GeneratedSplit
 from vidence.fingerprint import digest
-from vidence.pipeline.folders import RESULTS
-from vidence.pipeline.journal import SLOTS, slot_of
-from vidence.pipeline.per_video import Source
-from vidence.pipeline.plan import Given, given
+from vidence.pipeline.engine.folders import RESULTS
+from vidence.pipeline.engine.journal import SLOTS, slot_of
+from vidence.pipeline.engine.shards import Source
+from vidence.pipeline.facts import Drawing, ListedVideo, Listing
 
 VIDEOS_PER_SHARD, BYTES_PER_SHARD, MAX_SHARDS = 80, 2**28, 128
 
@@ -50,14 +50,20 @@ class Study:
     def present(self, role: str) -> list[Video]:
         return [video for video in self.roles[role] if not video.missing]
 
-    @cached_property
-    def listing(self) -> Given:
-        """Every video, for the jobs that write results."""
-        fields = ("path", "split", "labels", "group", "missing")
-        videos = {
-            v.id: {f: getattr(v, f) for f in fields} | {"columns": dict(v.columns)} for v in self.collection.videos
-        }
-        return given(self.name, "videos", videos)
+    def save(self) -> None:
+        self.contents.save()
+        if self.generated_split:
+            self.generated_split.save()
+
+    def wildcards(self, **others: str) -> dict[str, str]:
+        return {"dataset": self.name, **others}
+
+    def listing(self) -> Listing:
+        videos = self.collection.videos
+        return {v.id: ListedVideo(v.path, v.split, v.labels, v.group, v.missing, v.columns) for v in videos}
+
+    def drawing(self) -> Drawing:
+        return Drawing(self.title, self.config.plots.formats, self.config.plots.dpi)
 
     @cached_property
     def arrays(self) -> dict[str, Path]:
@@ -71,18 +77,18 @@ class Study:
 
     def bundle(self, sources: Sequence[Source]) -> dict[str, list[Source]]:
         """Videos into jobs, by name. A job holds neighbouring slots, so that it opens few of the cache's files."""
-        ordered = sorted(sources, key=lambda source: (slot_of(source[2]), source[0]))
+        ordered = sorted(sources, key=lambda source: (slot_of(source.size), source.video))
         if (size := self.config.jobs.videos_per_job) != "auto":
-            return {digest(ordered[n][0])[:12]: ordered[n : n + size] for n in range(0, len(ordered), size)}
-        wanted = max(len(sources) / VIDEOS_PER_SHARD, sum(source[2] for source in sources) / BYTES_PER_SHARD)
+            return {digest(ordered[n].video)[:12]: ordered[n : n + size] for n in range(0, len(ordered), size)}
+        wanted = max(len(sources) / VIDEOS_PER_SHARD, sum(source.size for source in sources) / BYTES_PER_SHARD)
         count = 2  # a power of two, so that a new video seldom moves the others
         while count < min(wanted, MAX_SHARDS):
             count *= 2
         shards = defaultdict(list)
         for source in ordered:
-            shards[f"{slot_of(source[2]) * count // SLOTS + 1}of{count}"].append(source)
+            shards[f"{slot_of(source.size) * count // SLOTS + 1}of{count}"].append(source)
         return shards
 
 
 def source_of(video: Video) -> Source:
-    return video.id, video.path, video.size, video.stamp, os.access(video.path, os.R_OK)
+    return Source(video.id, video.path, video.size, video.stamp, os.access(video.path, os.R_OK))

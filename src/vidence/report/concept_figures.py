@@ -19,7 +19,7 @@ _MARKERS = (("o", COLOURS[3]), ("s", COLOURS[5]), ("^", COLOURS[6]), ("D", COLOU
 def concept_bars(title: str, measure: str, aps: Aps) -> Figure:
     """A bar per concept for the first run, best first, and a marker on it for each other run."""
     main, *others = aps
-    means = dict(zip(aps, wide_table("", aps)[1][-1][1:], strict=True))
+    means = wide_table("", aps).iloc[-1]
     concepts = sorted((c for c, ap in aps[main].items() if not math.isnan(ap)), key=lambda c: (-aps[main][c], c))
     panels = min(max(-(-len(concepts) // _ROWS_PER_PANEL), 1), _MAX_PANELS)
     rows = max(-(-len(concepts) // panels), 1)
@@ -43,7 +43,7 @@ def concept_bars(title: str, measure: str, aps: Aps) -> Figure:
 
 def run_bars(title: str, measure: str, aps: Aps, baseline: str, built_on_it: Collection[str] = ()) -> Figure:
     """Columbia374's Figure 4: a bar per run, best first, with the baseline set apart."""
-    means = zip(aps, wide_table("", aps)[1][-1][1:], strict=True)
+    means = zip(aps, wide_table("", aps).iloc[-1, 1:], strict=True)
     ranked = dict(sorted(((run, mean) for run, mean in means if not math.isnan(mean)), key=lambda pair: -pair[1]))
     figure = new_figure(max(7.0, 1 + 0.8 * len(ranked)), 3.8)
     axes = figure.subplots()

@@ -8,7 +8,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
-from vidence.report.tables import PUBLISHED, wide_table
+from vidence.report.tables import wide_table
 from vidence.storage import atomic_path
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -50,10 +50,8 @@ def grouped_bars(
     title: str, measure: str, runs: Mapping[str, Mapping[str, float]], published: Mapping[str, float] | None = None
 ) -> Figure:
     """A group of bars per event or concept, a bar per run, and groups for the means. Long lists wrap."""
-    _, table = wide_table("", runs)
-    means, summaries = table[-1][1:], 2 if published else 1
-    if published:
-        table.append([PUBLISHED, *(published.get(run, np.nan) for run in runs)])
+    table, summaries = wide_table("", runs, published).to_numpy().tolist(), 2 if published else 1
+    means = table[-summaries][1:]
     rows = -(-len(table) * max(len(runs), 2) // _BARS_PER_ROW)
     per_row, width = -(-len(table) // rows), 0.82 / max(len(runs), 1)
     figure = new_figure(max(7.0, 1.5 + per_row * (0.12 + 0.085 * len(runs))), 1.0 + 3.0 * rows + 0.06 * len(runs))

@@ -1,10 +1,10 @@
 """The figures particular to event detection: cross-validation heat maps and sheets of evidence frames."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from vidence.report.drawing import COLOURS, new_figure, shorten
@@ -18,16 +18,15 @@ class Evidence(NamedTuple):
     """Whether its video has the event's label."""
 
 
-def validation_map(title: str, candidates: Iterable[Mapping[str, Any]]) -> Figure:
-    """A panel per method: cross-validated AP by C and Cp, with each event's best pooling, averaged over events."""
-    best: dict[str, dict[tuple, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
-    collapsed = set()
-    for row in candidates:
-        by_event = best[row["method"]][row["C"], row["Cp"]]
-        by_event[row["event"]] = max(by_event.get(row["event"], 0), row["cv_ap"])
-        if row["collapsed"]:
-            collapsed.add((row["method"], row["C"], row["Cp"]))
-    means = {m: {cell: np.mean(list(aps.values())) for cell, aps in cells.items()} for m, cells in best.items()}
+def validation_map(title: str, candidates: pd.DataFrame) -> Figure:
+    """A panel per method: cross-validated AP by C and Cp, with each event's best pooling, averaged over events.
+
+    A method without a Cp has 0 there.
+    """
+    cell = ["method", "C", "Cp"]
+    collapsed = set(candidates.loc[candidates.collapsed, cell].itertuples(index=False, name=None))
+    best = candidates.groupby([*cell, "event"]).cv_ap.max().groupby(cell).mean()
+    means = {method: best[method].to_dict() for method in candidates.method.unique()}
     axis = {m: [sorted({cell[n] for cell in cells}) for n in (0, 1)] for m, cells in means.items()}
     widths = [len(columns) + 0.6 for _, columns in axis.values()] or [1]
     height = max((len(rows) for rows, _ in axis.values()), default=1)
@@ -43,7 +42,7 @@ def validation_map(title: str, candidates: Iterable[Mapping[str, Any]]) -> Figur
             colour = "black" if value > (low + high) / 2 else "white"
             axes.text(x, y, f"{value:.2f}{mark}", ha="center", va="center", color=colour, fontsize=8)
         axes.set_yticks(range(len(costs)), [f"{C:g}" for C in costs])
-        with_cp = proportion_costs != [None]
+        with_cp = proportion_costs != [0]
         axes.set_xticks(range(len(proportion_costs) * with_cp), [f"{Cp:g}" for Cp in proportion_costs if with_cp])
         axes.set_xlabel("Cp" if with_cp else "")
         axes.set_title(method, fontsize=9)

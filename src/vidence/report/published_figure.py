@@ -1,14 +1,13 @@
 """Measured against published accuracy."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
+import pandas as pd
 from matplotlib.figure import Figure
 
 from vidence.report.drawing import COLOURS, new_figure
 
 
-def differences_figure(rows: Sequence[Mapping[str, Any]]) -> Figure:
+def differences_figure(table: pd.DataFrame) -> Figure:
+    rows = table.to_dict("records")
     figure = new_figure(7.5, 1.2 + 0.19 * len(rows))
     axes, labels = figure.subplots(), []
     for place, row in enumerate(rows):

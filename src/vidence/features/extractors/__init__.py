@@ -8,6 +8,8 @@ import importlib
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
+from vidence.fingerprint import code_digest
+
 if TYPE_CHECKING:
     import numpy as np
 
@@ -37,6 +39,11 @@ class Extractor(Protocol):
 
 def extractor_module(name: str) -> str:
     return f"{__name__}.{_KINDS[name]}"
+
+
+def extractor_code(name: str) -> str:
+    """A digest of the code that computes this feature's rows."""
+    return code_digest(extractor_module(name), "vidence.features.rows")
 
 
 def open_extractor(settings: Mapping[str, Any], arrays: Mapping[str, "np.ndarray"]) -> Extractor:

@@ -1,0 +1,1 @@
+"""The jobs of workflow/rules/concepts.smk, concept_chain.smk and search.smk."""

@@ -1,0 +1,1 @@
+"""What runs any job: its order, its outputs, its cache, and the link to Snakemake. It knows no particular job."""

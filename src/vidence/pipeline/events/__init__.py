@@ -1,0 +1,1 @@
+"""The jobs of workflow/rules/events.smk and event_results.smk."""

@@ -1,0 +1,1 @@
+"""The jobs of workflow/rules/features.smk: from video files to packs of frame vectors."""

@@ -1,1 +1,0 @@
-"""One module per rule. Its `run` takes the arguments of the job's order and returns the job's output."""

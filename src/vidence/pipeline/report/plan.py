@@ -1,0 +1,36 @@
+"""Plan the provenance and report.html."""
+
+from pathlib import Path
+
+from vidence.datasets.collection import TEST
+from vidence.fingerprint import file_digest
+from vidence.pipeline.concepts.plan_subshots import concepts_of
+from vidence.pipeline.engine.folders import STORED
+from vidence.pipeline.engine.plan import Plan, Resources
+from vidence.pipeline.study import Study
+
+_ASSETS = Path(__file__).parents[2] / "report" / "html"
+
+
+def plan_report(plan: Plan, study: Study, subshots: int) -> None:
+    config, whole, listed = study.config, study.wildcards(), study.collection.concepts.subshots
+    plan.add_facts(study.name, "videos", study.listing())
+    own = config.model_dump(mode="json") | {"datasets": {study.name: study.settings.model_dump(mode="json")}}
+    plan.add("provenance", whole, config=own, stored=f"{STORED}/{study.name}")
+    scores = subshots and subshots * len(concepts_of(study.collection))
+    job = plan.add(
+        "report",
+        whole,
+        Resources(memory_mb=1500 + len(study.collection.videos) / 10 + scores * 50 / 1e6, minutes=60 + scores / 1e6),
+        name=study.name,
+        caption=study.settings.caption,
+        titles=study.collection.titles,
+        keyframes={
+            video.id: {subshot.name: subshot.keyframe for subshot in listed[video.id] if subshot.keyframe}
+            for video in study.roles[TEST]
+            if video.id in listed
+        },
+        depth=config.concepts.depth,
+        seed=config.events.seed,
+    )
+    job.watches = [file_digest(_ASSETS / name) for name in ("page.html", "page.css", "page.js")]

@@ -1,0 +1,1 @@
+"""The protocols and figures of the learners' published tables."""
