@@ -26,11 +26,11 @@ from benchmarks.generated_shots import Shots, generate
 from benchmarks.timing import Comparison, timed
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import BankSettings
-from vidence.learn.bank_samples import assign_folds, number_groups, sample_shots, shot_order
-from vidence.learn.bank_search import search_grid
-from vidence.learn.fusion import paper_fusion
+from vidence.learn.concept.fusion import paper_fusion
+from vidence.learn.concept.samples import assign_folds, number_groups, sample_shots, shot_order
+from vidence.learn.concept.search import search_grid
+from vidence.learn.kernel.svm import TOLERANCE, Solution
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_svm import TOLERANCE, Solution
 from vidence.metrics.ranking import average_precision
 
 SETTINGS = BankSettings()

@@ -14,8 +14,8 @@ from sklearn.metrics import average_precision_score
 from benchmarks.generated_bags import generate_bags, generate_labels
 from benchmarks.timing import Comparison, timed
 from vidence.learn.bags import Bags, starts_of
-from vidence.learn.liblinear import LiblinearSolver
-from vidence.learn.pooling import frame_scores, pool
+from vidence.learn.linear.liblinear import LiblinearSolver
+from vidence.learn.mil.pooling import frame_scores, pool
 from vidence.learn.trainer import Cell, Fit, Trainer, linear_scores
 
 VALUES = (0.01, 0.1, 1.0, 10.0, 100.0)

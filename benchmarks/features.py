@@ -16,9 +16,9 @@ from cyvlfeat.sift import dsift
 
 from benchmarks.timing import Comparison, timed
 from vidence.demo import DISTRACTORS, EVENTS, write_video
-from vidence.features.codebook import Codebook
-from vidence.features.kmeans import ITERATIONS, train_codebook
 from vidence.features.sift import dense_sift
+from vidence.features.words.codebook import Codebook
+from vidence.features.words.kmeans import ITERATIONS, train_codebook
 from vidence.video.frames import sample_frames
 from vidence.video.picture import Painter
 

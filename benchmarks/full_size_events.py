@@ -16,7 +16,7 @@ from vidence.datasets.split import assign_folds
 from vidence.events.selection import rank_candidates
 from vidence.events.validation import SUMMARIES, HeldOut, validate_fold
 from vidence.learn.bags import Bags
-from vidence.learn.pooling import frame_scores, pool
+from vidence.learn.mil.pooling import frame_scores, pool
 from vidence.learn.trainer import Trainer
 from vidence.metrics.ranking import average_precision
 

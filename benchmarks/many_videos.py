@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import timed
-from vidence.datasets.sheets import write_table
+from vidence.tables.sheets import write_table
 
 TRAIN, TEST, EVENTS = 13_083, 32_061, 15
 CONFIG = "datasets: {many: videos.csv}\nevents: {features: [precomputed], C: [1], Cp: [100]}\n"

@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from vidence.concepts.index import ConceptIndex
-from vidence.concepts.rerank import Reranking
-from vidence.concepts.search import Searcher
+from vidence.concepts.search.rerank import Reranking
+from vidence.concepts.search.searcher import Searcher
 from vidence.concepts.subshots import Subshots
-from vidence.datasets.sheets import read_table, write_table
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import MIN_POSITIVES
-from vidence.learn.fusion import standardised_fusion
+from vidence.learn.concept.fusion import standardised_fusion
 from vidence.metrics.ranking import average_precision
 from vidence.report.tables import format_table
+from vidence.tables.sheets import read_table, write_table
 
 BLOBS, SMALL_LEXICON, PAIR_IN_TRAINING, QUERIES_TO_CHOOSE_ON = 499, 39, 30, 40
 SETTINGS = [Reranking(*values) for values in product((0.01, 0.04), (8, 75), (True, False))]

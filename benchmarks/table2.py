@@ -13,18 +13,18 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.search_quality import read_corel
-from vidence.concepts.chain import chain_runs
 from vidence.concepts.runs import FUSION, Runs
 from vidence.concepts.subshots import Subshots
-from vidence.concepts.table2 import CONCATENATED, MADE_OF, with_ingredients
-from vidence.datasets.sheets import read_table, write_table
+from vidence.concepts.table2.chain import chain_runs
+from vidence.concepts.table2.ingredients import CONCATENATED, MADE_OF, with_ingredients
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import MIN_POSITIVES, BankSettings
-from vidence.learn.fusion import standardised_fusion
+from vidence.learn.concept.fusion import standardised_fusion
 from vidence.metrics.ranking import average_precision
 from vidence.report.concept_figures import run_bars
 from vidence.report.drawing import save_figure
 from vidence.report.tables import format_table
+from vidence.tables.sheets import read_table, write_table
 
 MEDIAMILL_FEATURES, RESAMPLES = 120, 10_000
 Aps = dict[str, dict[str, float]]

@@ -6,22 +6,22 @@ from functools import partial
 import numpy as np
 
 from benchmarks.timing import timed
-from vidence.concepts.chain import chain_runs
-from vidence.concepts.pictures import FRAMES_PER_SUBSHOT, LEXICON_SIZES
 from vidence.concepts.runs import Runs
-from vidence.concepts.spoken import spoken_words
 from vidence.concepts.subshots import Subshots
-from vidence.concepts.table2 import CONCATENATED, CONTEXT, EMD, PYRAMID, TEXT, with_ingredients
+from vidence.concepts.table2.chain import chain_runs
+from vidence.concepts.table2.ingredients import CONCATENATED, CONTEXT, EMD, PYRAMID, TEXT, with_ingredients
+from vidence.concepts.table2.pictures import FRAMES_PER_SUBSHOT, LEXICON_SIZES
+from vidence.concepts.table2.spoken import spoken_words
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.transcripts import Cue
 from vidence.learn.bank_detector import BankSettings
-from vidence.learn.bank_pairwise import PairwiseKernel
-from vidence.learn.bank_text import tf_idf, train_text_detectors, word_weights
 from vidence.learn.bank_training import train_detectors
-from vidence.learn.boosted_crf import fuse_context
-from vidence.learn.fusion import sigmoid
-from vidence.learn.kernel_emd import emd_distances
-from vidence.learn.kernel_pyramid import pyramid_distances, spatial_pyramids
+from vidence.learn.concept.boosted_crf import fuse_context
+from vidence.learn.concept.fusion import sigmoid
+from vidence.learn.concept.pairwise import PairwiseKernel
+from vidence.learn.concept.text import tf_idf, train_text_detectors, word_weights
+from vidence.learn.kernel.emd import emd_distances
+from vidence.learn.kernel.pyramid import pyramid_distances, spatial_pyramids
 
 SIZES, WARM_UP = (500, 4000), 200
 CONCEPTS, SHOTS_PER_VIDEO, WORDS_PER_SHOT = 10, 20, 20

@@ -6,9 +6,9 @@ import vidence
 PACKAGE = Path(vidence.__file__).parent
 # A module may import from its own part and from lower levels. Parts on one level do not know each other.
 LEVELS = [
-    {"errors", "lazy", "simd", "fingerprint", "home"},
+    {"errors", "lazy", "fingerprint", "home"},
     {"storage", "__init__"},
-    {"jit", "config", "metrics"},
+    {"_native", "config", "metrics", "tables"},
     {"datasets"},
     {"video"},
     {"features"},

@@ -10,10 +10,10 @@ _HOMES = {
     "MISVM": "vidence.learn.estimators",
     "ProportionSVM": "vidence.learn.estimators",
     "Scanner": "vidence.detection.scanner",
-    "Searcher": "vidence.concepts.search",
+    "Searcher": "vidence.concepts.search.searcher",
     "VideoBoWSVM": "vidence.learn.estimators",
     "detect": "vidence.detection.scanner",
-    "search": "vidence.concepts.search",
+    "search": "vidence.concepts.search.searcher",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

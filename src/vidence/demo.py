@@ -12,8 +12,8 @@ import av
 import cv2
 import numpy as np
 
-from vidence.datasets.sheets import write_table
 from vidence.storage import atomic_path
+from vidence.tables.sheets import write_table
 
 EVENTS = ("chequers", "rings", "spokes")
 DISTRACTORS = ("stripes", "dots", "waves", "bricks")

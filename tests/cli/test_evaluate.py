@@ -3,10 +3,10 @@ import argparse
 import pytest
 
 from vidence.cli import evaluate
-from vidence.datasets.med_trials import write_detections, write_thresholds
-from vidence.datasets.runs import write_xml_run
-from vidence.datasets.sheets import read_table
+from vidence.datasets.formats.med_trials import write_detections, write_thresholds
+from vidence.datasets.formats.runs import write_xml_run
 from vidence.errors import InputError
+from vidence.tables.sheets import read_table
 
 
 @pytest.fixture

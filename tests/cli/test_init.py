@@ -7,8 +7,8 @@ from support.clips import moving_pictures, write_clip
 
 from vidence.cli import main
 from vidence.config.load import load_config
-from vidence.datasets.sheets import write_table
 from vidence.pipeline.start import plan_run, read_studies
+from vidence.tables.sheets import write_table
 
 
 @pytest.fixture(autouse=True)

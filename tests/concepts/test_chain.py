@@ -6,15 +6,15 @@ from scipy import sparse
 from sklearn.svm import LinearSVC
 
 from vidence import ConceptBank
-from vidence.concepts.chain import chain_runs
 from vidence.concepts.runs import Runs
-from vidence.concepts.spoken import spoken_words
 from vidence.concepts.subshots import Subshots
-from vidence.concepts.table2 import with_ingredients
+from vidence.concepts.table2.chain import chain_runs
+from vidence.concepts.table2.ingredients import with_ingredients
+from vidence.concepts.table2.spoken import spoken_words
 from vidence.datasets.transcripts import Cue
 from vidence.learn.bank_detector import BankSettings
-from vidence.learn.bank_text import score_text, tf_idf, train_text_detectors, word_weights
-from vidence.learn.fusion import sigmoid
+from vidence.learn.concept.fusion import sigmoid
+from vidence.learn.concept.text import score_text, tf_idf, train_text_detectors, word_weights
 from vidence.metrics import average_precision
 
 SPLITS = np.repeat(["train", "fusion", "selection", "test"], [500, 200, 200, 400])

@@ -8,10 +8,10 @@ from support.concepts import PATTERNS, QUICK, ConceptProject, run_jobs
 from vidence import ConceptBank
 from vidence.concepts.index import ConceptIndex
 from vidence.concepts.model import ConceptModel
-from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
 from vidence.pipeline.concepts.outputs import BaselineRuns, LabelledSubshots
 from vidence.pipeline.engine.outputs import read_output
+from vidence.tables.sheets import write_table
 
 FEATURES = ("gcm", "edh", "gbr")
 

@@ -7,9 +7,9 @@ from scipy.io import loadmat, savemat
 from support.concepts import run_jobs, write_trecvid
 from support.workflow import ROOT, Project, read_csv
 
-from vidence.concepts.matlab import read_model
+from vidence.concepts.exchange.matlab import read_model
 from vidence.concepts.model import ConceptModel
-from vidence.datasets.runs import read_qrels, read_trec_run, read_xml_runs
+from vidence.datasets.formats.runs import read_qrels, read_trec_run, read_xml_runs
 from vidence.errors import InputError
 from vidence.learn.kernel_scoring import score_detectors
 from vidence.metrics.ranking import inferred_average_precision

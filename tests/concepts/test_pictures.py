@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 
 from vidence.concepts.keyframes import describe
-from vidence.concepts.pictures import frame_features, keyframe_descriptors, word_grids
+from vidence.concepts.table2.pictures import frame_features, keyframe_descriptors, word_grids
 from vidence.demo import write_video
-from vidence.features.codebook import Codebook
 from vidence.features.rows import FRAME_SIZE
+from vidence.features.words.codebook import Codebook
 from vidence.video.frames import frames_at
 
 

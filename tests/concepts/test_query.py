@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidence.concepts.query import Lexicon, words_of
+from vidence.concepts.search.query import Lexicon, words_of
 from vidence.errors import InputError
 
 CONCEPTS = [

@@ -6,8 +6,8 @@ from sklearn.metrics import mutual_info_score
 from support.search import index_of
 
 import vidence
-from vidence.concepts.named import named_scores, text_of
-from vidence.concepts.rerank import mutual_information
+from vidence.concepts.search.named import named_scores, text_of
+from vidence.concepts.search.rerank import mutual_information
 from vidence.errors import InputError
 from vidence.metrics import average_precision
 

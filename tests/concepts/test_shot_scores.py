@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from vidence.concepts.evaluation import Truth
 from vidence.concepts.index import ConceptIndex
 from vidence.concepts.subshots import Subshots
-from vidence.datasets.columbia374 import file_name
+from vidence.datasets.formats.columbia374 import file_name
+from vidence.datasets.formats.trecvid_shots import read_shot_reference
 from vidence.datasets.reading import Findings
-from vidence.datasets.trecvid_shots import read_shot_reference
 from vidence.errors import InputError
 from vidence.report.concept_figures import concept_bars
 

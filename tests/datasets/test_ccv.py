@@ -5,7 +5,7 @@ import pytest
 from support.data_sets import by_id, load, problems, touch
 from support.distributions import Clip, ccv_clips, lay_out_ccv, lay_out_ccv_features
 
-from vidence.datasets.ccv import read_ccv_features
+from vidence.datasets.formats.ccv import read_ccv_features
 from vidence.errors import InputError
 
 CATEGORIES = ["Dog", "Cat"]

@@ -5,8 +5,8 @@ from support.data_sets import by_id, load, problems, touch
 from support.distributions import Clip, lay_out_med11, lay_out_med12
 
 from vidence.config.datasets import MedDataset
-from vidence.datasets.med import trial_indexes
-from vidence.datasets.med_trials import (
+from vidence.datasets.formats.med import trial_indexes
+from vidence.datasets.formats.med_trials import (
     read_detections,
     read_thresholds,
     read_trial_index,

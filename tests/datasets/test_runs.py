@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidence.datasets.runs import (
+from vidence.datasets.formats.runs import (
     ranked_items,
     read_qrels,
     read_trec_run,

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidence.datasets import sheets
-from vidence.datasets.sheets import read_table, write_table
-from vidence.datasets.times import decimal_marks, parse_time
 from vidence.errors import InputError
+from vidence.tables import sheets
+from vidence.tables.sheets import read_table, write_table
+from vidence.tables.times import decimal_marks, parse_time
 
 CLEAN = [{"path": "a 1.mp4", "labels": "NA"}, {"path": "007.mp4", "labels": "no"}]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.data_sets import by_id, load, problems, touch
 
-from vidence.datasets.sheets import write_table
+from vidence.tables.sheets import write_table
 
 
 class Listed:

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from vidence.datasets.sheets import read_table, write_table
 from vidence.detection.formats import clock, csv_header, csv_rows, json_text, table_text, vtt_text
 from vidence.detection.results import Finding, Moment, VideoResult
+from vidence.tables.sheets import read_table, write_table
 
 HOSTILE = "=SUM(A1) <b>&\n\n--> \x1b[2J"
 YES = Finding(HOSTILE, 0.9, True, 1.5, (Moment(3661.5, 3670.0, 1.5, 3665.0), Moment(1.0, 2.25, 1.0, 2.0)))

@@ -20,7 +20,7 @@ from vidence.errors import InputError, VidenceError
 from vidence.events.detect import EventScanner
 from vidence.events.model import KIND, VERSION, EventModel
 from vidence.features.feature import Feature
-from vidence.features.rows import Row, stack_rows
+from vidence.features.rows import FrameRow, stack_rows
 from vidence.storage import save_archive
 from vidence.video.source import Coverage
 
@@ -93,7 +93,7 @@ def test_scoring_in_stretches_equals_scoring_at_once_in_memory_that_holds_only_t
 
         def rows(self, frames, coverage):
             rng, coverage.duration = np.random.default_rng(0), frames
-            return (Row(float(time), rng.normal(size=500).astype(np.float32)) for time in range(frames))
+            return (FrameRow(float(time), rng.normal(size=500).astype(np.float32)) for time in range(frames))
 
     coef = np.random.default_rng(1).normal(size=500)
     detectors = [detector(way, "noise", coef, way) for way in ("mean", "max", "top_k")]

@@ -4,8 +4,8 @@ from scipy import fft, signal
 from support.lossless_video import write_lossless
 
 from vidence.errors import VideoError
-from vidence.features.codebook import Codebook
 from vidence.features.mfcc import DIMENSIONS, RATE, mfcc_descriptors
+from vidence.features.words.codebook import Codebook
 from vidence.video.sound import read_sound
 
 BLACK = [np.zeros((16, 16, 3), np.uint8)] * 4

@@ -6,10 +6,10 @@ from sklearn.svm import SVC
 
 from vidence.errors import InputError
 from vidence.learn.bank_detector import BankSettings
-from vidence.learn.bank_pairwise import PairwiseKernel
 from vidence.learn.bank_training import train_detectors
-from vidence.learn.kernel_emd import emd_distances
-from vidence.learn.kernel_pyramid import pyramid_distances, spatial_pyramids
+from vidence.learn.concept.pairwise import PairwiseKernel
+from vidence.learn.kernel.emd import emd_distances
+from vidence.learn.kernel.pyramid import pyramid_distances, spatial_pyramids
 from vidence.learn.kernel_scaling import Scaler
 from vidence.metrics import average_precision
 

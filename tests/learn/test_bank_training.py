@@ -12,8 +12,8 @@ from support.shots import rings
 from vidence.errors import InputError
 from vidence.learn import bank_training
 from vidence.learn.bank_detector import BankSettings, untrainable
-from vidence.learn.bank_samples import assign_folds, number_groups, sample_shots, shot_order
 from vidence.learn.bank_training import train_detectors
+from vidence.learn.concept.samples import assign_folds, number_groups, sample_shots, shot_order
 from vidence.learn.kernel_scoring import score_detectors
 
 SETTINGS = BankSettings(C=(1, 10), gamma=(0.03, 0.3), folds=3, negatives=0.4)
@@ -117,5 +117,5 @@ def test_all_bad_settings_are_named_at_once():
 
 
 def test_the_plain_layer_does_not_import_scikit_learn():
-    code = "import sys, vidence.learn.bank_training, vidence.learn.fusion; sys.exit('sklearn' in sys.modules)"
+    code = "import sys, vidence.learn.bank_training, vidence.learn.concept.fusion; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

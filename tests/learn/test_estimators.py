@@ -13,8 +13,8 @@ from support.bags import bags_that_need_inference, event_bags
 
 from vidence import MISVM, ProportionSVM, VideoBoWSVM
 from vidence.errors import InputError
-from vidence.learn import linear_solver
 from vidence.learn.estimators import CollapseWarning
+from vidence.learn.linear import solver as linear_solver
 
 each_estimator = pytest.mark.parametrize(
     "estimator", [ProportionSVM(), MISVM(), MISVM("bag", C=10), VideoBoWSVM(C=10)], ids=repr

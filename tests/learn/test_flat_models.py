@@ -10,8 +10,8 @@ from sklearn.metrics import average_precision_score
 
 from vidence import MISVM, ProportionSVM, VideoBoWSVM
 from vidence.config.events import PAPER_GRID
-from vidence.learn import kernel_svm
 from vidence.learn.bags import Bags
+from vidence.learn.kernel import svm as kernel_svm
 from vidence.learn.trainer import METHODS, PROPORTION_METHODS, Trainer
 
 

@@ -6,10 +6,10 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 from support.shots import rings
 
-from vidence.learn import kernel_svm
-from vidence.learn.kernel_rbf import Points
-from vidence.learn.kernel_rows import MAX_ROWS_HELD, KernelRows, RowCache, SharedDistances, rbf_rows
-from vidence.learn.kernel_svm import solve
+from vidence.learn.kernel import svm as kernel_svm
+from vidence.learn.kernel.rbf import Points
+from vidence.learn.kernel.rows import MAX_ROWS_HELD, KernelRows, RowCache, SharedDistances, rbf_rows
+from vidence.learn.kernel.svm import solve
 
 
 def workspace(size=2**25):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from support.bags import bag_objective
 
 from vidence.learn.bags import Bags
-from vidence.learn.instances import window_instances
-from vidence.learn.label_steps import ProportionStep, WitnessStep
+from vidence.learn.mil.instances import window_instances
+from vidence.learn.mil.label_steps import ProportionStep, WitnessStep
 
 
 def instances_of(lengths, granularities):

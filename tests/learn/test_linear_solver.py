@@ -8,9 +8,9 @@ from sklearn.svm import LinearSVC
 from support.bags import event_bags, plain_instances
 
 from vidence.learn.bags import Bags
-from vidence.learn.instances import window_instances
-from vidence.learn.liblinear import LiblinearSolver
-from vidence.learn.linear_solver import TOLERANCE, LinearSolver
+from vidence.learn.linear.liblinear import LiblinearSolver
+from vidence.learn.linear.solver import TOLERANCE, LinearSolver
+from vidence.learn.mil.instances import window_instances
 
 
 def primal(coef, intercept, vectors, labels, costs):

@@ -16,8 +16,8 @@ from vidence import MISVM, ProportionSVM
 from vidence.errors import InputError
 from vidence.learn.bags import Bags
 from vidence.learn.feature_maps import FrameMap
-from vidence.learn.instances import window_instances
-from vidence.learn.rows import dense_matrix
+from vidence.learn.linear.rows import dense_matrix
+from vidence.learn.mil.instances import window_instances
 from vidence.learn.scorer import Scorer, score_frames
 from vidence.learn.trainer import Trainer
 

@@ -7,9 +7,9 @@ from support.bags import event_bags, plain_instances
 
 from vidence.errors import InputError
 from vidence.learn.bags import Bags
-from vidence.learn.instances import window_instances
-from vidence.learn.pooling import frame_scores, pool
-from vidence.learn.rows import dense_matrix, dots
+from vidence.learn.linear.rows import dense_matrix, dots
+from vidence.learn.mil.instances import window_instances
+from vidence.learn.mil.pooling import frame_scores, pool
 
 
 @given(

@@ -10,7 +10,7 @@ from support.bags import event_bags, plain_instances
 from benchmarks.generated_bags import generate_bags, generate_labels
 from vidence.errors import InputError
 from vidence.learn.bags import Bags
-from vidence.learn.linear_solver import TOLERANCE
+from vidence.learn.linear.solver import TOLERANCE
 from vidence.learn.trainer import METHODS, PROPORTION_METHODS, Trainer
 
 

@@ -12,7 +12,7 @@ from vidence.events.labels import EventLabels, JudgedVideos
 from vidence.events.model import KIND, EventModel
 from vidence.events.packs import write_pack
 from vidence.features.feature import Feature
-from vidence.features.rows import Row, describe_rows, stack_rows
+from vidence.features.rows import FrameRow, describe_rows, stack_rows
 from vidence.pipeline.events import cross_validate, refit, score
 from vidence.storage import archive_header, load_archive, save_archive
 from vidence.video.source import Coverage
@@ -41,7 +41,7 @@ class Extractor:
 
     def rows(self, video, coverage):
         frames, coverage.duration = counts(self.name, video), SECONDS
-        return (Row(n * SECONDS / len(frames), row[row > 0], np.flatnonzero(row)) for n, row in enumerate(frames))
+        return (FrameRow(n * SECONDS / len(frames), row[row > 0], np.flatnonzero(row)) for n, row in enumerate(frames))
 
 
 def shares(name, video):

@@ -11,12 +11,12 @@ from snakemake.settings.enums import Quietness
 from snakemake.settings.types import OutputSettings, ResourceSettings
 from support.workflow import ROOT, Project
 
-from vidence.datasets.runs import write_qrels
-from vidence.datasets.sheets import write_table
+from vidence.datasets.formats.runs import write_qrels
 from vidence.demo import write_video
 from vidence.pipeline.engine.orders import read_order
 from vidence.pipeline.engine.runner import carry_out
 from vidence.pipeline.start import plan_run, read_studies
+from vidence.tables.sheets import write_table
 from vidence.video.frames import frames_at
 
 QUICK = {"C": [2], "gamma": [0.01], "folds": 2, "min_positives": 3}

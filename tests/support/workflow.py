@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from vidence.datasets.sheets import write_table
 from vidence.demo import write_video
 from vidence.pipeline.engine.journal import Journal
+from vidence.tables.sheets import write_table
 
 ROOT = Path(__file__).parents[2]
 SMALL = {

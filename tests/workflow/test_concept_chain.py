@@ -1,8 +1,8 @@
 import pytest
 from support.concepts import PATTERNS, ConceptProject, run_jobs
 
-from vidence.concepts.table2 import MADE_OF, with_ingredients
-from vidence.datasets.runs import read_trec_run
+from vidence.concepts.table2.ingredients import MADE_OF, with_ingredients
+from vidence.datasets.formats.runs import read_trec_run
 from vidence.errors import InputError
 
 

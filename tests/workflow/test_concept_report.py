@@ -12,8 +12,8 @@ from support.workflow import ROOT, Project
 import vidence
 from vidence.concepts.index import ConceptIndex
 from vidence.concepts.model import ConceptModel
-from vidence.datasets.sheets import write_table
 from vidence.events.calibration import Calibration
+from vidence.tables.sheets import write_table
 
 pytestmark = pytest.mark.slow
 

@@ -106,7 +106,7 @@ def test_code_and_codebook_edits_redo_what_depends_on_them(tmp_path):
     everything = {"features": 18, "cells": EVENTS * FOLDS, "fits": 2 * EVENTS}
     assert project.work_of_run() == everything
 
-    with (source / "vidence/learn/linear_solver.py").open("a") as file:
+    with (source / "vidence/learn/linear/solver.py").open("a") as file:
         file.write("EDITED = True\n")
     assert project.work_of_run() == {"cells": EVENTS * FOLDS, "fits": 2 * EVENTS}
 

@@ -11,8 +11,8 @@ from sklearn.metrics import average_precision_score
 from support.workflow import Project, read_csv
 
 from vidence import ProportionSVM
-from vidence.datasets.sheets import write_table
 from vidence.events.model import EventModel
+from vidence.tables.sheets import write_table
 
 AWKWARD_IDS = ("-rf", "007", "a b.c [1] {x}", 'it\'s "$(touch hacked)"', "видео 犬", "=1+1")
 ESCAPING = "../../<b>spokes"

@@ -13,7 +13,7 @@ import vidence
 
 CACHES = ("XDG_", "NUMBA_CACHE", "MPLCONFIGDIR", "HF_HOME", "HF_HUB_CACHE")
 VIDENCE = "import sys, vidence.cli; sys.exit(vidence.cli.main())"
-KERNEL = "from vidence import VideoBoWSVM; import vidence.learn.linear_solver"
+KERNEL = "from vidence import VideoBoWSVM; import vidence.learn.linear.solver"
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ import re
 import pytest
 from support.workflow import Project
 
-from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
 from vidence.pipeline.engine.shards import Entry, Shard
 from vidence.pipeline.features import check_segments
+from vidence.tables.sheets import write_table
 
 HEADER = ("video", "label", "start", "end")
 

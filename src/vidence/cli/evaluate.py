@@ -21,10 +21,17 @@ from typing import Any
 import numpy as np
 
 from vidence.cli.output import add_force
-from vidence.datasets.med_trials import read_detections, read_reference, read_thresholds, read_trial_index
+from vidence.datasets.formats.med_trials import read_detections, read_reference, read_thresholds, read_trial_index
+from vidence.datasets.formats.runs import (
+    QRELS_TOPIC_OFFSET,
+    Qrels,
+    Run,
+    ranked_items,
+    read_qrels,
+    read_trec_run,
+    read_xml_runs,
+)
 from vidence.datasets.reading import Findings, some
-from vidence.datasets.runs import QRELS_TOPIC_OFFSET, Qrels, Run, ranked_items, read_qrels, read_trec_run, read_xml_runs
-from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
 from vidence.metrics.detection import actual_ndc, minimum_ndc
 from vidence.metrics.ranking import (
@@ -35,6 +42,7 @@ from vidence.metrics.ranking import (
     mean_average_precision,
 )
 from vidence.report.overwriting import check_outputs
+from vidence.tables.sheets import write_table
 
 Scores = list[dict[str, Any]]
 """The rows of the result. Whole numbers are counts, which the last row adds up, and floats are measures."""

@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
 from vidence.storage import atomic_path
+from vidence.tables.sheets import write_table
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:

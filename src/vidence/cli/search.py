@@ -15,7 +15,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 from vidence.cli.output import add_force, chosen_format, write_csv, write_parts
-from vidence.concepts.search import TOP, Hit, Searcher, SearchResult
+from vidence.concepts.search.searcher import TOP, Hit, Searcher, SearchResult
 from vidence.detection.formats import clock, printable
 from vidence.errors import InputError
 from vidence.report.overwriting import check_outputs

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vidence.concepts.subshots import Subshots
-from vidence.datasets.columbia374_rows import read_annotation
 from vidence.datasets.concept_data import NEGATIVE, POSITIVE, UNKNOWN, Mark, shot_of
+from vidence.datasets.formats.columbia374_rows import read_annotation
 from vidence.datasets.reading import some
 from vidence.errors import InputError
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.errors import InputError
-from vidence.learn.fusion import FUSIONS, paper_fusion, standardised_fusion
+from vidence.learn.concept.fusion import FUSIONS, paper_fusion, standardised_fusion
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_scoring import Machine, score_detectors
+from vidence.learn.kernel_scoring import RbfSvm, score_detectors
 from vidence.storage import load_archive, save_archive
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class DetectorSet:
     """Standardised. The machines' `support` refers to these rows."""
     columns: Sequence[int]
     """Each machine's concept."""
-    machines: Sequence[Machine]
+    machines: Sequence[RbfSvm]
     C: Sequence[float]
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -55,7 +55,7 @@ class DetectorSet:
         if {arrays["mean"].shape, arrays["deviation"].shape, arrays["vectors"].shape[1:]} != {(DIMENSIONS[feature],)}:
             raise ValueError(f"the detectors do not fit the feature {feature}")
         terms = (np.split(arrays[name], arrays["ends"][:-1]) for name in ("support", "coefficients"))
-        machines = [Machine(*m) for m in zip(arrays["gamma"].tolist(), *terms, arrays["intercept"], strict=True)]
+        machines = [RbfSvm(*m) for m in zip(arrays["gamma"].tolist(), *terms, arrays["intercept"], strict=True)]
         scaler = Scaler(arrays["mean"], arrays["deviation"])
         return cls(feature, scaler, arrays["vectors"], arrays["columns"].tolist(), machines, arrays["C"].tolist())
 

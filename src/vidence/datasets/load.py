@@ -13,19 +13,19 @@ from vidence.config.datasets import (
     TableDataset,
     TrecvidDataset,
 )
-from vidence.datasets.ccv import read_ccv
 from vidence.datasets.collection import TEST, UNLABELLED, Collection, Video
-from vidence.datasets.columbia374 import read_columbia374
 from vidence.datasets.contents import Contents
 from vidence.datasets.copies import with_copies_grouped
-from vidence.datasets.folders import read_folders
-from vidence.datasets.med import read_med
+from vidence.datasets.formats.ccv import read_ccv
+from vidence.datasets.formats.columbia374 import read_columbia374
+from vidence.datasets.formats.folders import read_folders
+from vidence.datasets.formats.med import read_med
+from vidence.datasets.formats.table import read_video_table
+from vidence.datasets.formats.trecvid import read_trecvid
 from vidence.datasets.reading import UNSPLIT, Findings, some
 from vidence.datasets.segments import SegmentRow, read_segments, segments_of
 from vidence.datasets.shot_tables import labels_of_marks, read_marks, with_tables
 from vidence.datasets.stored_split import GeneratedSplit, kept_split
-from vidence.datasets.table import read_video_table
-from vidence.datasets.trecvid import read_trecvid
 
 
 def load_collection(

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from vidence.datasets.collection import Collection, Segment
 from vidence.datasets.reading import NO_EVENT, Findings, check_labels, clean_label, clean_name, report_unknown_videos
-from vidence.datasets.sheets import read_table
-from vidence.datasets.times import decimal_marks, parse_time
 from vidence.errors import InputError
+from vidence.tables.sheets import read_table
+from vidence.tables.times import decimal_marks, parse_time
 
 SegmentRow = tuple[str, Segment]
 """A segment after its place in the file, with the video named as the user named it."""

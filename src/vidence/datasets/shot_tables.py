@@ -11,9 +11,9 @@ from vidence.datasets.collection import Collection, Segment
 from vidence.datasets.concept_data import NEGATIVE, POSITIVE, UNKNOWN, GivenSubshot, Mark, shot_of
 from vidence.datasets.reading import NO_EVENT, Findings, check_labels, clean_label, clean_name, report_unknown_videos
 from vidence.datasets.segments import SegmentRow
-from vidence.datasets.sheets import read_table
-from vidence.datasets.times import decimal_marks, parse_time
 from vidence.errors import InputError
+from vidence.tables.sheets import read_table
+from vidence.tables.times import decimal_marks, parse_time
 
 _VERDICTS = {"1": POSITIVE, "+1": POSITIVE, "-1": NEGATIVE, "0": UNKNOWN, "": UNKNOWN, "skip": UNKNOWN}
 _VERDICTS |= dict.fromkeys(("positive", "yes", "true"), POSITIVE) | dict.fromkeys(("negative", "no", "false"), NEGATIVE)

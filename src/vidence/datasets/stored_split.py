@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from vidence.datasets.collection import TEST, TRAIN, Video
 from vidence.datasets.reading import some
-from vidence.datasets.sheets import Table, place, read_table, write_table
 from vidence.datasets.split import side_of_new_group, stratified_split
 from vidence.datasets.split_names import SPLIT_NAMES
 from vidence.errors import InputError
 from vidence.storage import atomic_path
+from vidence.tables.sheets import Table, place, read_table, write_table
 
 _COLUMNS, _LATER_COLUMNS = ("video", "split", "test_share", "seed"), ("content", "rows")
 _COUNT = "{} in all"  # a bare number would pass for a smaller one if it were cut

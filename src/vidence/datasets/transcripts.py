@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from vidence.datasets.collection import Video
 from vidence.datasets.reading import VIDEO_SUFFIXES, Findings, clean_name, some, video_files
-from vidence.datasets.sheets import read_bytes
 from vidence.errors import InputError
+from vidence.tables.sheets import read_bytes
 
 _SUFFIXES = (".srt", ".vtt")
 _TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)(?:[.,](\d{1,9}))?"

@@ -11,7 +11,7 @@ from vidence.events.labels import EventLabels
 from vidence.events.packs import Pack
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.learn.bags import Bags, members_of, starts_of
-from vidence.learn.video_vectors import mean_frames, pooled_roots
+from vidence.learn.mil.video_vectors import mean_frames, pooled_roots
 
 
 class AlignedPacks:

@@ -6,7 +6,7 @@ from itertools import islice
 from vidence.events.model import EventModel
 from vidence.events.tracks import Track
 from vidence.features.extractors import Extractor
-from vidence.features.rows import Row, stack_rows
+from vidence.features.rows import FrameRow, stack_rows
 from vidence.video.source import Coverage
 
 FRAMES_AT_ONCE = 64
@@ -22,7 +22,7 @@ class EventScanner:
         """The video's scores on the feature `name`. `reached` is told the time of each frame."""
         extractor = self._extractors[name]
 
-        def rows() -> Iterator[Row]:
+        def rows() -> Iterator[FrameRow]:
             for row in extractor.rows(path, coverage):
                 reached(row.time)
                 yield row

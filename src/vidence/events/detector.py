@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from vidence.events.choice import PER_PART, Choice
-from vidence.learn.pooling import pool
+from vidence.learn.mil.pooling import pool
 from vidence.learn.scorer import Scorer
 
 

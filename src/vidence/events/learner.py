@@ -10,7 +10,7 @@ import numpy as np
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.detector import Part
 from vidence.events.fusion import split_scorer
-from vidence.learn.instances import SHOT
+from vidence.learn.mil.instances import SHOT
 from vidence.learn.scorer import Scorer
 from vidence.learn.trainer import Cell, Trainer
 

@@ -9,9 +9,9 @@ from vidence.errors import InputError
 from vidence.features.feature import Feature
 from vidence.features.vectors import frame_vectors
 from vidence.learn.bags import Bags, starts_of
-from vidence.learn.rows import frame_runs
+from vidence.learn.linear.rows import frame_runs
+from vidence.learn.mil.video_vectors import PooledHistogram
 from vidence.learn.scorer import Scorer, score_frames
-from vidence.learn.video_vectors import PooledHistogram
 
 
 class Track(NamedTuple):

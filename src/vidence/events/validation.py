@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidence.learn.bags import Bags, starts_of
-from vidence.learn.pooling import pool
+from vidence.learn.mil.pooling import pool
 from vidence.learn.trainer import Cell, Fit, Trainer, linear_scores
 
 POOLINGS = ("mean", "top_k", "max")

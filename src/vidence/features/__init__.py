@@ -3,9 +3,9 @@
 from vidence.lazy import lazy_names
 
 _HOMES = {
-    "Codebook": "vidence.features.codebook",
+    "Codebook": "vidence.features.words.codebook",
     "dense_sift": "vidence.features.sift",
-    "train_codebook": "vidence.features.kmeans",
+    "train_codebook": "vidence.features.words.kmeans",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

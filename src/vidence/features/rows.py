@@ -10,14 +10,14 @@ from vidence.fingerprint import array_digest
 FRAME_SIZE = (320, 240)
 
 
-class Row(NamedTuple):
+class FrameRow(NamedTuple):
     time: float
     values: np.ndarray
     indices: np.ndarray | None = None
     """The column of each value, ascending. None for a dense row."""
 
 
-def stack_rows(rows: Iterable[Row]) -> dict[str, np.ndarray]:
+def stack_rows(rows: Iterable[FrameRow]) -> dict[str, np.ndarray]:
     """`times`, `lengths`, `values` and, for sparse rows, `indices`."""
     times, values, indices = zip(*rows, strict=True)
     stacked: dict[str, np.ndarray] = {

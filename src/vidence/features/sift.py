@@ -19,9 +19,9 @@ from numbers import Integral
 
 import numpy as np
 
+from vidence._native.byte_vectors import absolute, lane_sum, load, load_splat, minimum, splat, store
+from vidence._native.jit import compiled
 from vidence.errors import InputError, VidenceError
-from vidence.features.simd import absolute, lane_sum, load, load_splat, minimum, splat, store
-from vidence.jit import kernel
 
 LENGTH = 128
 _BINS = 4
@@ -93,7 +93,7 @@ def _taps(bin_size: int, window: str) -> np.ndarray:
     return ((1 - np.abs(u)) * (gaussian.mean(axis=0) if window == "flat" else gaussian)).astype(np.float32)
 
 
-@kernel()
+@compiled()
 def _describe(
     image: np.ndarray,
     step: int,
@@ -120,7 +120,7 @@ def _describe(
         _sum_down(ring, top, height, taps, histogram, descriptors[row])
 
 
-@kernel()
+@compiled()
 def _gradients(image: np.ndarray, y: int, lengths: np.ndarray, angles: np.ndarray) -> None:
     """Lengths, and angles from 0 to 8, along one row."""
     height, width = image.shape
@@ -140,7 +140,7 @@ def _gradients(image: np.ndarray, y: int, lengths: np.ndarray, angles: np.ndarra
         lengths[x] = np.sqrt(gx * gx + gy * gy)
 
 
-@kernel()
+@compiled()
 def _share_out(
     lengths: np.ndarray, angles: np.ndarray, orientations: np.ndarray, width: int, margin: int, pixels: np.ndarray
 ) -> None:
@@ -154,7 +154,7 @@ def _share_out(
         store(pixels, 8 * (margin + width + x), load(pixels, 8 * (margin + width - 1)))
 
 
-@kernel()
+@compiled()
 def _sum_across(pixels: np.ndarray, step: int, taps: np.ndarray, sums: np.ndarray) -> None:
     bin_stride = 4 * (len(taps) + 1)
     for column in range(len(sums) // 32):
@@ -168,7 +168,7 @@ def _sum_across(pixels: np.ndarray, step: int, taps: np.ndarray, sums: np.ndarra
         _store_four(sums, 32 * column, a, b, c, d)
 
 
-@kernel()
+@compiled()
 def _sum_down(
     ring: np.ndarray, top: int, height: int, taps: np.ndarray, histogram: np.ndarray, descriptors: np.ndarray
 ) -> None:
@@ -192,7 +192,7 @@ def _sum_down(
             descriptors[column, entry] = np.int32(histogram[entry])
 
 
-@kernel(inline="always")
+@compiled(inline="always")
 def _store_four(array: np.ndarray, at: int, a: object, b: object, c: object, d: object) -> None:
     store(array, at, a)
     store(array, at + 8, b)
@@ -200,7 +200,7 @@ def _store_four(array: np.ndarray, at: int, a: object, b: object, c: object, d: 
     store(array, at + 24, d)
 
 
-@kernel()
+@compiled()
 def _scale_and_cut(histogram: np.ndarray, length: float, ceiling: float) -> None:
     squares = splat(f32(0))
     for at in range(0, LENGTH, 8):

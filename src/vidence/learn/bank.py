@@ -15,7 +15,7 @@ from vidence.errors import InputError
 from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, Detector, checked_labels, untrainable
 from vidence.learn.bank_training import DEFAULT_MEMORY, train_detectors
 from vidence.learn.columns import Columns, columns_of, in_order
-from vidence.learn.fusion import FUSIONS, paper_fusion, standardised_fusion
+from vidence.learn.concept.fusion import FUSIONS, paper_fusion, standardised_fusion
 from vidence.learn.kernel_scaling import Scaler, checked_features
 from vidence.learn.kernel_scoring import score_detectors
 from vidence.metrics.ranking import average_precision

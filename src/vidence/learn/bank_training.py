@@ -11,16 +11,16 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vidence._native.lanes import padded
 from vidence.errors import InputError
 from vidence.learn.bank_detector import BankSettings, Detector, checked_labels, untrainable
-from vidence.learn.bank_samples import assign_folds, number_groups, sample_shots, shot_order
-from vidence.learn.bank_search import Fitter, Search, SharedKernelFitter, search_grid
-from vidence.learn.kernel_lanes import padded
-from vidence.learn.kernel_rbf import Points
-from vidence.learn.kernel_rows import SharedDistances
+from vidence.learn.concept.samples import assign_folds, number_groups, sample_shots, shot_order
+from vidence.learn.concept.search import Fitter, Search, SharedKernelFitter, search_grid
+from vidence.learn.kernel.rbf import Points
+from vidence.learn.kernel.rows import SharedDistances
+from vidence.learn.kernel.svm import Solution
 from vidence.learn.kernel_scaling import checked_features
-from vidence.learn.kernel_scoring import Machine, score_detectors
-from vidence.learn.kernel_svm import Solution
+from vidence.learn.kernel_scoring import RbfSvm, score_detectors
 
 DEFAULT_MEMORY = 4 * 2**30
 _CONCEPTS_AT_ONCE = 32  # they share the pass that scores the shots outside their samples
@@ -35,7 +35,7 @@ class Space(Protocol):
 
     def fitter(self, members: np.ndarray, labels: np.ndarray, workspace: np.ndarray) -> Fitter: ...
 
-    def scores(self, machines: Sequence[Machine], shots: np.ndarray, threads: int) -> np.ndarray: ...
+    def scores(self, machines: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray: ...
 
 
 MakeSpace = Callable[[np.ndarray, list[tuple[np.ndarray, np.ndarray]], int], Space]
@@ -90,12 +90,12 @@ class _Vectors:
 
     def fitter(self, members: np.ndarray, labels: np.ndarray, workspace: np.ndarray) -> Fitter:
         if self.engine == "reference":
-            from vidence.learn.bank_reference import LibsvmFitter
+            from vidence.learn.concept.reference import LibsvmFitter
 
             return LibsvmFitter(self.points.vectors[members], labels, len(workspace))
         return SharedKernelFitter(partial(self.shared.among, members), self.dimensions, labels, workspace)
 
-    def scores(self, machines: Sequence[Machine], shots: np.ndarray, threads: int) -> np.ndarray:
+    def scores(self, machines: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray:
         return score_detectors(machines, self.points.vectors, self.points.vectors[shots], threads=threads)
 
 
@@ -185,7 +185,7 @@ class _Training:
         )
 
 
-def _machine(gamma: float, rows: np.ndarray, solution: Solution) -> Machine:
+def _machine(gamma: float, rows: np.ndarray, solution: Solution) -> RbfSvm:
     support = np.flatnonzero(solution.coefficients)
     support = support[np.argsort(rows[support])]
-    return Machine(gamma, rows[support], solution.coefficients[support], solution.intercept)
+    return RbfSvm(gamma, rows[support], solution.coefficients[support], solution.intercept)

@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 from vidence.errors import InputError
 from vidence.learn.bags import Bags, starts_of
 from vidence.learn.columns import Columns
-from vidence.learn.instances import VIDEO, Granularity
-from vidence.learn.pooling import POOLINGS, best_threshold, check_pooling, pool
+from vidence.learn.mil.instances import VIDEO, Granularity
+from vidence.learn.mil.pooling import POOLINGS, best_threshold, check_pooling, pool
 from vidence.learn.scorer import score_frames
 from vidence.learn.trainer import MEMORY_MB, Cell, Fit, Trainer
 

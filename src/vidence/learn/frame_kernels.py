@@ -15,13 +15,13 @@ from numbers import Real
 
 import numpy as np
 
+from vidence._native.jit import compiled
+from vidence._native.lanes import LANES, load, maximum, multiply_add, splat, store
+from vidence._native.row_instructions import pointer
 from vidence.errors import InputError
-from vidence.jit import kernel
 from vidence.learn.bags import Bags
 from vidence.learn.feature_maps import check_histograms
-from vidence.learn.kernel_lanes import LANES, load, maximum, multiply_add, splat, store
-from vidence.learn.row_code import pointer
-from vidence.learn.rows import aligned_zeros, column_of, dense_matrix, dots, matrix_rows, products, squared_norms
+from vidence.learn.linear.rows import aligned_zeros, column_of, dense_matrix, dots, matrix_rows, products, squared_norms
 
 KERNELS = ("rbf", "chi2", "intersection")
 _RBF, _CHI2 = KERNELS.index("rbf"), KERNELS.index("chi2")
@@ -95,7 +95,7 @@ class Kernel:
             yield some, block
 
 
-@kernel(_nrt=False)
+@compiled(_nrt=False)
 def _fill_sums(kind: int, table: np.ndarray, frames: np.ndarray, sums: np.ndarray) -> None:
     """s between each frame and each of the table's columns."""
     for i in range(len(frames)):

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vidence._native.jit import compiled
+from vidence._native.lanes import LANES, load, multiply_add, splat_at, store
 from vidence.errors import InputError
-from vidence.jit import kernel
-from vidence.learn.kernel_lanes import LANES, load, multiply_add, splat_at, store
-from vidence.learn.kernel_rbf import Columns, Points, base_two_rate, kernel_shift, write_distances, write_kernel
+from vidence.learn.kernel.rbf import Columns, Points, base_two_rate, kernel_shift, write_distances, write_kernel
 from vidence.learn.kernel_scaling import Scaler, checked_features
 
 _SHOTS = 4 * LANES
@@ -23,7 +23,7 @@ _FLOAT32_WEIGHT = 512  # a sum moves to float64 before its coefficients can add 
 
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class RbfSvm:
     gamma: float
     support: np.ndarray
     """Row numbers of the support vectors."""
@@ -33,7 +33,7 @@ class Machine:
 
 
 def score_detectors(
-    detectors: Sequence[Machine], vectors: np.ndarray, X: np.ndarray, scaler: Scaler | None = None, threads: int = 1
+    detectors: Sequence[RbfSvm], vectors: np.ndarray, X: np.ndarray, scaler: Scaler | None = None, threads: int = 1
 ) -> np.ndarray:
     """Raw decision values, shots x detectors, as float32.
 
@@ -58,7 +58,7 @@ def score_detectors(
 class _Terms:
     """All machines' terms, ordered by block of support vectors, then γ, then machine, then support vector."""
 
-    def __init__(self, machines: Sequence[Machine], vectors: np.ndarray) -> None:
+    def __init__(self, machines: Sequence[RbfSvm], vectors: np.ndarray) -> None:
         support = np.concatenate([machine.support for machine in machines]).astype(np.int64)
         weights = np.concatenate([machine.coefficients for machine in machines]).astype(np.float32)
         counts = [len(machine.support) for machine in machines]
@@ -93,7 +93,7 @@ class _Terms:
         return scores + self.intercepts
 
 
-@kernel()
+@compiled()
 def _sum_terms(
     vectors: np.ndarray,
     norms: np.ndarray,
@@ -140,7 +140,7 @@ def _sum_terms(
     return sums
 
 
-@kernel(inline="always")
+@compiled(inline="always")
 def _add_terms(
     values: np.ndarray, rows: np.ndarray, weights: np.ndarray, first: int, last: int, partial: np.ndarray, at: int
 ) -> None:

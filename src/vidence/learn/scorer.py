@@ -11,9 +11,9 @@ from vidence.errors import InputError
 from vidence.learn.bags import Bags, members_of
 from vidence.learn.feature_maps import FrameMap
 from vidence.learn.frame_kernels import Kernel
-from vidence.learn.pooling import frame_scores
-from vidence.learn.rows import frame_runs
-from vidence.learn.video_vectors import pooled_roots
+from vidence.learn.linear.rows import frame_runs
+from vidence.learn.mil.pooling import frame_scores
+from vidence.learn.mil.video_vectors import pooled_roots
 
 _VIDEOS_AT_ONCE = 256
 

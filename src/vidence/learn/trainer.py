@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from vidence.errors import InputError
-from vidence.learn.alternation import LabelStep, Outcome, Solver, alternate
 from vidence.learn.bags import Bags, members_of
 from vidence.learn.feature_maps import FrameMap
-from vidence.learn.flat_models import Balanced, Tilted, has_both_classes
 from vidence.learn.frame_kernels import Kernel
-from vidence.learn.instances import VIDEO, Granularity, Instances, window_instances
-from vidence.learn.kernel_instances import InstanceKernel, KernelSolution, KernelSolver, stored_frames
-from vidence.learn.label_steps import FixedLabels, ProportionStep, WitnessStep, positive_shares
-from vidence.learn.linear_solver import LinearSolver
-from vidence.learn.pooling import frame_scores
-from vidence.learn.rows import frame_runs
+from vidence.learn.kernel.instances import InstanceKernel, KernelSolution, KernelSolver, stored_frames
+from vidence.learn.linear.flat_models import Balanced, Tilted, has_both_classes
+from vidence.learn.linear.rows import frame_runs
+from vidence.learn.linear.solver import LinearSolver
+from vidence.learn.mil.alternation import LabelStep, Outcome, Solver, alternate
+from vidence.learn.mil.instances import VIDEO, Granularity, Instances, window_instances
+from vidence.learn.mil.label_steps import FixedLabels, ProportionStep, WitnessStep, positive_shares
+from vidence.learn.mil.pooling import frame_scores
 from vidence.learn.scorer import Scorer
 
 Cell = tuple[float, float | None]
@@ -215,7 +215,7 @@ class Trainer:
             return KernelSolver(self._gram.matrix, members_of(self.instances.starts, used), *options)
         if self.engine == "fast":
             return LinearSolver(instances, *options)
-        from vidence.learn.liblinear import LiblinearSolver
+        from vidence.learn.linear.liblinear import LiblinearSolver
 
         return LiblinearSolver(instances, *options)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 
-from vidence.concepts.search import Hit, SearchResult
+from vidence.concepts.search.searcher import Hit, SearchResult
 from vidence.errors import VideoError
 from vidence.report.overwriting import check_outputs
 from vidence.report.thumbnails import thumbnail

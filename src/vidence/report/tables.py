@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidence.datasets.sheets import write_table
+from vidence.tables.sheets import write_table
 
 if TYPE_CHECKING:
     import pandas as pd  # slow to import, and `detect` prints its tables without it

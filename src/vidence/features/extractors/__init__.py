@@ -13,7 +13,7 @@ from vidence.fingerprint import code_digest
 if TYPE_CHECKING:
     import numpy as np
 
-    from vidence.features.rows import Row
+    from vidence.features.rows import FrameRow
     from vidence.video.source import Coverage
 
 _KINDS = {
@@ -33,7 +33,7 @@ class Extractor(Protocol):
     dimensions: int
     """Known once a video has been read, at the latest."""
 
-    def rows(self, path: str, coverage: "Coverage") -> Iterator["Row"]:
+    def rows(self, path: str, coverage: "Coverage") -> Iterator["FrameRow"]:
         """At least one row, in time order and in constant memory, or a VideoError."""
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from vidence.features.codebook import Codebook
 from vidence.features.mfcc import DIMENSIONS, mfcc_descriptors
-from vidence.features.nearest import LENGTH
-from vidence.features.rows import Row
+from vidence.features.rows import FrameRow
+from vidence.features.words.codebook import Codebook
+from vidence.features.words.nearest import LENGTH
 from vidence.video.frames import sample_frames
 from vidence.video.source import Coverage
 
@@ -35,7 +35,7 @@ class Extractor:
         self._interval, self._codebook = settings["interval"], Codebook(arrays["centres"])
         self.dimensions = len(arrays["centres"])
 
-    def rows(self, path: str, coverage: Coverage) -> Iterator[Row]:
+    def rows(self, path: str, coverage: Coverage) -> Iterator[FrameRow]:
         # The rows have the pictures' times, so that they line up with those of every other feature.
         frames = sample_frames(path, self._interval, size=(16, 16), gray=True, coverage=coverage)
         times = np.array([frame.time for frame in frames])
@@ -48,4 +48,4 @@ class Extractor:
             own = np.searchsorted(heard, end)
             distinct, counts = np.unique(words[:own], return_counts=True)
             heard, words = heard[own:], words[own:]
-            yield Row(float(time), counts, distinct)
+            yield FrameRow(float(time), counts, distinct)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from vidence.features.codebook import Codebook
-from vidence.features.rows import FRAME_SIZE, Row
+from vidence.features.rows import FRAME_SIZE, FrameRow
 from vidence.features.sift import dense_sift
+from vidence.features.words.codebook import Codebook
 from vidence.video.frames import sample_frames
 from vidence.video.source import Coverage
 
@@ -37,7 +37,7 @@ class Extractor:
         self._settings, self._codebook = settings, Codebook(arrays["centres"])
         self.dimensions = len(arrays["centres"])
 
-    def rows(self, path: str, coverage: Coverage) -> Iterator[Row]:
+    def rows(self, path: str, coverage: Coverage) -> Iterator[FrameRow]:
         for frame in sample_frames(path, self._settings["interval"], size=FRAME_SIZE, gray=True, coverage=coverage):
             words, counts = self._codebook.count(_describe(frame.image, self._settings))
-            yield Row(frame.time, counts, words)
+            yield FrameRow(frame.time, counts, words)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from vidence.features.colour import grid_colour_moments
-from vidence.features.edges import edge_directions
-from vidence.features.gabor import gabor_texture
-from vidence.features.rows import FRAME_SIZE, Row
+from vidence.features.columbia.colour import grid_colour_moments
+from vidence.features.columbia.edges import edge_directions
+from vidence.features.columbia.gabor import gabor_texture
+from vidence.features.rows import FRAME_SIZE, FrameRow
 from vidence.video.frames import sample_frames
 from vidence.video.source import Coverage
 
@@ -20,8 +20,8 @@ class Extractor:
         self._describe, self._interval = DESCRIBE[settings["name"]], settings["interval"]
         self.dimensions = 0
 
-    def rows(self, path: str, coverage: Coverage) -> Iterator[Row]:
+    def rows(self, path: str, coverage: Coverage) -> Iterator[FrameRow]:
         for frame in sample_frames(path, self._interval, size=FRAME_SIZE, coverage=coverage):
             values = self._describe(frame.image)
             self.dimensions = len(values)
-            yield Row(frame.time, values)
+            yield FrameRow(frame.time, values)

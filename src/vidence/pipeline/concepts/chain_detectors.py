@@ -6,22 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vidence.concepts.pictures import LEXICON_SIZES
-from vidence.concepts.spoken import spoken_words
 from vidence.concepts.subshots import Subshots
-from vidence.concepts.table2 import CONCATENATED, EMD, PYRAMID, TEXT
+from vidence.concepts.table2.ingredients import CONCATENATED, EMD, PYRAMID, TEXT
+from vidence.concepts.table2.pictures import LEXICON_SIZES
+from vidence.concepts.table2.spoken import spoken_words
 from vidence.datasets.collection import TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.transcripts import read_transcript
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.learn.bank_detector import BankSettings, Detector, untrainable
-from vidence.learn.bank_pairwise import PairwiseKernel
-from vidence.learn.bank_text import score_text, tf_idf, train_text_detectors, word_weights
 from vidence.learn.bank_training import train_detectors
-from vidence.learn.kernel_emd import emd_distances
-from vidence.learn.kernel_pyramid import pyramid_distances, spatial_pyramids
+from vidence.learn.concept.pairwise import PairwiseKernel
+from vidence.learn.concept.text import score_text, tf_idf, train_text_detectors, word_weights
+from vidence.learn.kernel.emd import emd_distances
+from vidence.learn.kernel.pyramid import pyramid_distances, spatial_pyramids
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_scoring import Machine, score_detectors
+from vidence.learn.kernel_scoring import RbfSvm, score_detectors
 from vidence.pipeline.concepts.detector_cache import cached_detectors
 from vidence.pipeline.concepts.outputs import IngredientScores, LabelledSubshots
 from vidence.pipeline.concepts.subshot_rows import gather
@@ -35,7 +35,7 @@ class _Learner(NamedTuple):
     content: str
     """A digest of what it trains on."""
     train: Callable[[np.ndarray, BankSettings, np.ndarray], Iterator[tuple[int, Detector]]]
-    score: Callable[[Sequence[Machine], Any], np.ndarray]
+    score: Callable[[Sequence[RbfSvm], Any], np.ndarray]
 
 
 def run(

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from vidence.concepts.chain import Choice, chain_runs
+from vidence.concepts.table2.chain import Choice, chain_runs
 from vidence.datasets.concept_data import DIMENSIONS
-from vidence.datasets.sheets import write_table
-from vidence.learn.fusion import sigmoid, standardise
+from vidence.learn.concept.fusion import sigmoid, standardise
 from vidence.pipeline.concepts.outputs import (
     BaselineRuns,
     IngredientScores,
 )
+from vidence.tables.sheets import write_table
 
 
 def run(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vidence.concepts.runs import FUSION
-from vidence.concepts.table2 import MADE_OF
+from vidence.concepts.table2.ingredients import MADE_OF
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.pipeline.concepts.outputs import (
     ConceptTables,

@@ -13,7 +13,7 @@ from vidence.errors import InputError
 from vidence.events.calibration import calibrate
 from vidence.learn.bank_detector import Detector
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_scoring import Machine
+from vidence.learn.kernel_scoring import RbfSvm
 from vidence.pipeline.concepts.outputs import (
     BankSummary,
     LabelledSubshots,
@@ -60,5 +60,5 @@ def _calibrations(subshots: Subshots, labels: np.ndarray, out_of_fold: np.ndarra
 
 def _shared(feature: str, X: np.ndarray, detectors: list[Detector]) -> DetectorSet:
     scaler, used = Scaler.fit(X), np.unique(np.concatenate([detector.support for detector in detectors]))
-    machines = [Machine(d.gamma, np.searchsorted(used, d.support), d.coefficients, d.intercept) for d in detectors]
+    machines = [RbfSvm(d.gamma, np.searchsorted(used, d.support), d.coefficients, d.intercept) for d in detectors]
     return DetectorSet(feature, scaler, scaler(X[used]), range(len(machines)), machines, [d.C for d in detectors])

@@ -11,7 +11,6 @@ from vidence.concepts.runs import FUSION, Runs
 from vidence.concepts.subshots import Subshots
 from vidence.datasets.collection import TEST, TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
-from vidence.datasets.sheets import write_table
 from vidence.pipeline.concepts.outputs import (
     BankSummary,
     BaselineRuns,
@@ -19,6 +18,7 @@ from vidence.pipeline.concepts.outputs import (
     RawScores,
 )
 from vidence.pipeline.facts import Listing
+from vidence.tables.sheets import write_table
 
 _ROWS_AT_ONCE = 4096
 

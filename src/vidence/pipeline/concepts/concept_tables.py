@@ -9,9 +9,8 @@ import pandas as pd
 
 from vidence.concepts.evaluation import Truth
 from vidence.datasets.collection import TEST
+from vidence.datasets.formats.runs import QRELS_TOPIC_OFFSET, write_qrels, write_trec_run, write_xml_run
 from vidence.datasets.reading import some
-from vidence.datasets.runs import QRELS_TOPIC_OFFSET, write_qrels, write_trec_run, write_xml_run
-from vidence.datasets.sheets import write_table
 from vidence.metrics.ranking import UNJUDGED, trec_order
 from vidence.pipeline.concepts.outputs import (
     BaselineRuns,
@@ -19,6 +18,7 @@ from vidence.pipeline.concepts.outputs import (
 )
 from vidence.pipeline.engine.progress import say
 from vidence.report.tables import by_run, format_frame, wide_table, write_frame
+from vidence.tables.sheets import write_table
 
 MEASURE_NAMES = {"ap": "AP", "infap": "infAP"}
 SUBMISSION_DEPTH = 2000

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from vidence.concepts.export import set_of, write_models, write_videos
+from vidence.concepts.exchange.export import set_of, write_models, write_videos
 from vidence.concepts.model import ConceptModel
 from vidence.pipeline.concepts.outputs import (
     LabelledSubshots,

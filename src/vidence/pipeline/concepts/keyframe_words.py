@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from vidence.concepts.pictures import keyframe_descriptors, word_grids
-from vidence.features.codebook import Codebook
+from vidence.concepts.table2.pictures import keyframe_descriptors, word_grids
+from vidence.features.words.codebook import Codebook
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.pipeline.concepts.subshot_rows import describe_videos
 from vidence.pipeline.engine.shards import Shard, Source, read_records

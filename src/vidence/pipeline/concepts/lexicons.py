@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vidence.concepts.pictures import LEXICON_SIZES, keyframe_descriptors
+from vidence.concepts.table2.pictures import LEXICON_SIZES, keyframe_descriptors
 from vidence.errors import VidenceError
-from vidence.features.kmeans import train_codebook
+from vidence.features.words.kmeans import train_codebook
 from vidence.pipeline.engine.isolated import Isolated
 from vidence.pipeline.engine.shards import Shard, read_records
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vidence.concepts.index import ConceptIndex
-from vidence.concepts.named import named_scores, text_of
+from vidence.concepts.search.named import named_scores, text_of
 from vidence.concepts.subshots import Subshots
 from vidence.features.encoders import Encoder
 from vidence.pipeline.concepts.outputs import (

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from vidence.concepts.table2 import CONCATENATED, EMD, PYRAMID, TEXT, with_ingredients
+from vidence.concepts.table2.ingredients import CONCATENATED, EMD, PYRAMID, TEXT, with_ingredients
 from vidence.datasets.collection import TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.reading import Findings, some

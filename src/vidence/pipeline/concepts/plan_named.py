@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from vidence.concepts.query import words_of
+from vidence.concepts.search.query import words_of
 from vidence.config.concepts import Concepts
 from vidence.errors import InputError
 from vidence.features.weights import HUB_NAMES

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from vidence.datasets.columbia374_rows import read_rows
 from vidence.datasets.concept_data import DIMENSIONS, GivenSubshot, shot_of
+from vidence.datasets.formats.columbia374_rows import read_rows
 from vidence.errors import VideoError
 from vidence.fingerprint import code_digest, file_digest
 from vidence.pipeline.concepts.outputs import (

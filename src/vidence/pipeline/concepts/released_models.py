@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vidence.concepts.matlab import read_models
+from vidence.concepts.exchange.matlab import read_models
 from vidence.pipeline.concepts.outputs import (
     BankSummary,
 )

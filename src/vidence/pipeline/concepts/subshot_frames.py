@@ -1,6 +1,6 @@
 """Cache the features of several frames of each subshot of a bundle of videos."""
 
-from vidence.concepts.pictures import frame_features
+from vidence.concepts.table2.pictures import frame_features
 from vidence.fingerprint import code_digest
 from vidence.pipeline.concepts.subshot_rows import describe_videos
 from vidence.pipeline.engine.shards import Shard, Source, read_records

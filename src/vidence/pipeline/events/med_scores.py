@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidence.datasets.med_trials import read_trial_index, write_detections, write_thresholds
+from vidence.datasets.formats.med_trials import read_trial_index, write_detections, write_thresholds
 from vidence.events.labels import JudgedVideos
 from vidence.events.scores import FeatureScores
 from vidence.events.tables import NAMES

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from vidence.config.events import Events, Variant
 from vidence.datasets.collection import TEST, TRAIN, Video
-from vidence.datasets.med import trial_indexes
+from vidence.datasets.formats.med import trial_indexes
 from vidence.datasets.split import TooFewGroupsError, assign_folds
 from vidence.errors import InputError
 from vidence.events.labels import EventLabels, JudgedVideos

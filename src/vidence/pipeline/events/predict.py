@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from vidence.datasets.sheets import write_table
 from vidence.errors import InputError
 from vidence.events.model import EventModel
 from vidence.events.tracks import Track
 from vidence.pipeline.engine.progress import Progress
 from vidence.pipeline.engine.shards import Shard, check_failures, read_entries, read_records
 from vidence.pipeline.facts import Listing
+from vidence.tables.sheets import write_table
 
 COLUMNS = ("video", "event", "probability", "decision", "start", "end", "split")
 

@@ -29,7 +29,7 @@ def run(stored: Path, identity: dict[str, Any], paths: dict[str, str], engine: s
 
 
 def _train(settings: dict[str, Any], paths: dict[str, str], engine: str) -> np.ndarray:
-    from vidence.features.kmeans import train_codebook
+    from vidence.features.words.kmeans import train_codebook
 
     sample_descriptors = importlib.import_module(extractor_module(settings["name"])).sample_descriptors
     each = -(-settings["samples"] // len(paths))

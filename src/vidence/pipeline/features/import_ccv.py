@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from vidence.datasets.ccv import read_ccv_features
+from vidence.datasets.formats.ccv import read_ccv_features
 from vidence.errors import InputError
-from vidence.features.rows import Row, describe_rows, stack_rows
+from vidence.features.rows import FrameRow, describe_rows, stack_rows
 from vidence.pipeline.engine.current_job import open_cache
 from vidence.pipeline.engine.shards import Entry, Shard
 from vidence.storage import note_file
@@ -17,7 +17,7 @@ def run(folder: Path, name: str, videos: set[str]) -> Shard:
         if vector.min() < 0:
             raise InputError(f"{folder}: the {name.upper()} histogram of {video} has a negative count")
         if video in videos:
-            rows = stack_rows([Row(0.0, vector)])
+            rows = stack_rows([FrameRow(0.0, vector)])
             about = describe_rows(rows, len(vector), duration=0.0)
             if journal.get(key := about["content"]) is None:
                 journal.put(key, about, rows)

@@ -7,8 +7,8 @@ from typing import Any
 from vidence.config.features import Words
 from vidence.config.run import Config
 from vidence.datasets.array_files import SUFFIXES, shared_arrays
-from vidence.datasets.ccv import ccv_feature_files
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Video
+from vidence.datasets.formats.ccv import ccv_feature_files
 from vidence.datasets.reading import Findings, file_state
 from vidence.errors import InputError
 from vidence.features.extractors import extractor_code

@@ -9,13 +9,13 @@ from typing import Any
 
 from vidence import __version__
 from vidence.datasets.collection import TEST, UNLABELLED
-from vidence.datasets.sheets import write_table
 from vidence.fingerprint import digest, file_digest
 from vidence.pipeline.engine.progress import say
 from vidence.pipeline.engine.shards import Shard
 from vidence.pipeline.facts import Listing
 from vidence.pipeline.features.outputs import Preparation
 from vidence.storage import write_text
+from vidence.tables.sheets import write_table
 
 # `engine: reference` runs the copies of LIBLINEAR and LIBSVM in scikit-learn, and cyvlfeat for SIFT.
 _LIBRARIES = ("snakemake", "numpy", "scipy", "pandas", "numba", "scikit-learn", "av", "opencv-python-headless")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from vidence.datasets.sheets import read_table
 from vidence.events.labels import JudgedVideos
 from vidence.events.scores import FeatureScores
 from vidence.pipeline.concepts.for_report import concept_task
@@ -15,6 +14,7 @@ from vidence.pipeline.events.for_report import event_task
 from vidence.pipeline.events.outputs import EventTables
 from vidence.pipeline.facts import Listing
 from vidence.report.html.page import write_page
+from vidence.tables.sheets import read_table
 
 
 def run(

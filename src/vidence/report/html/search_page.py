@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from vidence.concepts.search import SearchResult
+from vidence.concepts.search.searcher import SearchResult
 from vidence.report.html.inputs import Place
 from vidence.report.html.media import Media
 from vidence.storage import write_text

@@ -1,0 +1,1 @@
+"""Compilation with Numba, and the vector instructions that it has no words for."""

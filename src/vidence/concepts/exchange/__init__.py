@@ -1,0 +1,1 @@
+"""Columbia374's files, written and read."""

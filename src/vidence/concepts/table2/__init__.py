@@ -1,0 +1,1 @@
+"""The runs of Columbia374's Table 2."""

@@ -1,0 +1,1 @@
+"""Columbia374's three features of a whole frame."""

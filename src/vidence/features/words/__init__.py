@@ -1,0 +1,1 @@
+"""Codebooks, which turn descriptors into words."""

@@ -1,0 +1,1 @@
+"""The parts from which a bank of concept detectors is trained."""

@@ -1,0 +1,1 @@
+"""The kernel SVM solver, and kernels."""

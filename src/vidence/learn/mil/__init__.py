@@ -1,0 +1,1 @@
+"""Learning from labels of bags: instances, their labels, and pooling."""

@@ -1,0 +1,1 @@
+"""Users' CSV files, workbooks and times."""
