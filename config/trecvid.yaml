@@ -1,5 +1,5 @@
 # TRECVID 2005 and 2006 from NIST's keyframes or videos, with Columbia374's annotation and settings.
-# Both years train on the train partition of 2005, and share that work. The paths are placeholders: see docs/concepts.md.
+# Both years train on the train partition of 2005, and share that work. The paths are placeholders: see docs/benchmarks.md.
 # Check `numbers` against NIST's guidelines and the names of your annotation folders.
 datasets:
   trecvid_2005:

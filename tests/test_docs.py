@@ -24,8 +24,8 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-def test_the_python_example_learns_its_event(capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
+def test_the_first_python_example_learns_its_event(capsys):
+    code, *_ = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
     exec(code, {})
     printed = capsys.readouterr().out.splitlines()
     assert float(printed[0]) > 0.95

@@ -41,7 +41,7 @@ class Plots(Section):
 
 class PublishedTables(Section):
     folder: ConfigPath | None = None
-    """The folder that holds `mil/` and `proportions/`. docs/more-event-methods.md lists their files."""
+    """The folder that holds `mil/` and `proportions/`. docs/benchmarks.md lists their files."""
     repeats: int = Field(default=1, ge=1, le=100)
     """How often the ∝SVM's cross-validation is repeated with new folds and bags. Yu et al. took 5."""
 
