@@ -15,10 +15,10 @@ from pathlib import Path
 import av
 import numpy as np
 import yaml
-from vidence.pipeline.jobs import final_model
 
 import vidence
 from vidence.demo import write_video
+from vidence.pipeline.engine.runner import carry_out
 
 LABELS = ("rings", "spokes", "none")
 SCANNED = ("v00.mkv", "v01.mkv", "v02.mkv")
@@ -82,9 +82,14 @@ def write_clip(path, number):
 def let_fusion_win(study):
     """On so few videos a single feature is chosen, so the last job runs again on the fused candidates alone."""
     with chdir(study):
-        arguments = json.loads(Path("work/small/final_model/all.json").read_text())["arguments"]
-        fused = [refit for refit in arguments["refits"] if "/fuse/" in refit or "/joint." in refit]
-        final_model.run(**arguments | {"refits": fused})
+        file = Path("work/small/final_model.json")
+        text, times = file.read_text().splitlines()
+        order = json.loads(text)
+        order["input"]["detectors"] = [
+            own for own in order["input"]["detectors"] if "/fuse/" in own or ".joint." in own
+        ]
+        file.write_text(f"{json.dumps(order)}\n{times}\n")
+        carry_out(file, threads=1)
 
 
 def pin(folder, study):
