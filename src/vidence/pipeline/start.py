@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from vidence.config.load import check_config
+from vidence.console import say
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED
 from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
@@ -21,7 +22,6 @@ from vidence.pipeline.concepts.plan_subshots import concepts_of
 from vidence.pipeline.engine.folders import STORED, WORK
 from vidence.pipeline.engine.launching import link_package, uses_conda
 from vidence.pipeline.engine.plan import Plan
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.events.plan import check_only, plan_events
 from vidence.pipeline.features.plan import check_arrays
 from vidence.pipeline.report.plan import plan_report

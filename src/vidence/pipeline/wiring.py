@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from vidence.console import say
 from vidence.errors import InputError
 from vidence.pipeline.engine.folders import OUTDATED, RESULTS, WORK
 from vidence.pipeline.engine.orders import Orders
 from vidence.pipeline.engine.outputs import read_output
 from vidence.pipeline.engine.plan import Job, Plan, facts_path, order_path
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.engine.receipts import bytes_left_by
 from vidence.pipeline.engine.result_lists import set_aside_outdated
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vidence.concepts.evaluation import Truth
+from vidence.console import say
 from vidence.datasets.collection import TEST
 from vidence.datasets.formats.runs import QRELS_TOPIC_OFFSET, write_qrels, write_trec_run, write_xml_run
 from vidence.datasets.reading import some
@@ -16,7 +17,6 @@ from vidence.pipeline.concepts.outputs import (
     BaselineRuns,
     ConceptTables,
 )
-from vidence.pipeline.engine.progress import say
 from vidence.report.tables import by_run, format_frame, wide_table, write_frame
 from vidence.tables.sheets import write_table
 

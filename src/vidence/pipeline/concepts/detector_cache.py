@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from vidence.console import Progress
 from vidence.fingerprint import array_digest
 from vidence.learn.bank_detector import Detector
 from vidence.pipeline.engine import current_job
 from vidence.pipeline.engine.outputs import as_record, from_record
-from vidence.pipeline.engine.progress import Progress
 
 
 def cached_detectors(

@@ -8,11 +8,11 @@ import numpy as np
 from vidence.concepts.index import ConceptIndex
 from vidence.concepts.search.named import named_scores, text_of
 from vidence.concepts.subshots import Subshots
+from vidence.console import say
 from vidence.features.encoders import Encoder
 from vidence.pipeline.concepts.outputs import (
     LabelledSubshots,
 )
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.engine.shards import Shard, read_records
 from vidence.pipeline.facts import Listing
 from vidence.pipeline.features.outputs import Preparation

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 
 from vidence.config.concepts import Concepts
+from vidence.console import say
 from vidence.datasets.collection import TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.errors import InputError
@@ -11,7 +12,6 @@ from vidence.pipeline.concepts.plan_chain import check_runs, plan_chain
 from vidence.pipeline.concepts.plan_subshots import Part, concepts_of, plan_parts
 from vidence.pipeline.concepts.plan_training import plan_bundles, threads_for
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.study import Study
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vidence.concepts.table2.ingredients import CONCATENATED, EMD, PYRAMID, TEXT, with_ingredients
+from vidence.console import say
 from vidence.datasets.collection import TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.reading import Findings, some
@@ -13,7 +14,6 @@ from vidence.fingerprint import digest
 from vidence.pipeline.concepts.plan_subshots import Part, keyframe_files
 from vidence.pipeline.concepts.plan_training import plan_bundles
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.study import Study, source_of
 
 _LEXICON_VIDEOS = 64

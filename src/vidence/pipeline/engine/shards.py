@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from vidence.console import Progress, say
 from vidence.datasets.reading import file_state
 from vidence.errors import DamagedWorkError, VidenceError, VideoError
 from vidence.fingerprint import digest, file_digest
@@ -14,7 +15,6 @@ from vidence.pipeline.engine.current_job import open_cache
 from vidence.pipeline.engine.folders import CACHE
 from vidence.pipeline.engine.isolated import Isolated
 from vidence.pipeline.engine.journal import SLOTS, Journal, Record, slot_of
-from vidence.pipeline.engine.progress import Progress, say
 from vidence.storage import note_file
 
 

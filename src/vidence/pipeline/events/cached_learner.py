@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from vidence.console import say
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.learner import Learner, Trained
 from vidence.fingerprint import array_digest, code_digest, digest
@@ -12,7 +13,6 @@ from vidence.learn.trainer import Cell
 from vidence.pipeline.engine.current_job import open_cache
 from vidence.pipeline.engine.journal import Journal
 from vidence.pipeline.engine.outputs import as_record, from_record
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.engine.shards import Shard, read_records
 
 

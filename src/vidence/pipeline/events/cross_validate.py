@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from vidence.console import Progress
 from vidence.datasets.split import TooFewGroupsError, assign_folds
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.labels import EventLabels
@@ -11,7 +12,6 @@ from vidence.events.packs import Pack
 from vidence.events.validation import SUMMARIES, HeldOut, Validation, validate_fold
 from vidence.fingerprint import array_digest, digest
 from vidence.learn.trainer import Cell
-from vidence.pipeline.engine.progress import Progress
 from vidence.pipeline.engine.shards import Shard
 from vidence.pipeline.events.cached_learner import CachedLearner
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from vidence.console import say
 from vidence.events.labels import JudgedVideos
 from vidence.events.scores import FeatureScores
 from vidence.events.tables import CHOICE, FIGURES, NAMES, candidate_table, detector_table, score_table, skipped_table
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.events.outputs import EventTables
 from vidence.report.tables import by_run, format_frame, wide_table, write_frame
 

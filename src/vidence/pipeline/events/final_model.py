@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vidence.console import say
 from vidence.errors import VidenceError
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.choice import Recipe
@@ -13,7 +14,6 @@ from vidence.events.labels import EventLabels
 from vidence.events.model import EventModel
 from vidence.events.packs import Pack
 from vidence.events.refit import EventDetectors, Refitted, final_detector
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.engine.shards import Shard
 from vidence.pipeline.events.cached_learner import CachedLearner
 

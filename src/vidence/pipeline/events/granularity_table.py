@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from vidence.console import say
 from vidence.events.labels import JudgedVideos
 from vidence.events.scores import FeatureScores
 from vidence.events.tables import CHOICE, NAMES, detector_table
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.facts import Drawing
 from vidence.pipeline.report.figures import save_figures
 from vidence.report.drawing import grouped_bars

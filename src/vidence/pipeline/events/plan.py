@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from vidence.config.events import Events, Variant
+from vidence.console import say
 from vidence.datasets.collection import TEST, TRAIN, Video
 from vidence.datasets.formats.med import trial_indexes
 from vidence.datasets.split import TooFewGroupsError, assign_folds
@@ -12,7 +13,6 @@ from vidence.errors import InputError
 from vidence.events.labels import EventLabels, JudgedVideos
 from vidence.events.names import BEST, JOINT, LATE_FUSION
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.events.plan_methods import Method, method_of, methods_on
 from vidence.pipeline.events.plan_training import for_fits, plan_training
 from vidence.pipeline.features.plan import plan_feature, released_features

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from vidence.console import Progress
 from vidence.errors import InputError
 from vidence.events.model import EventModel
 from vidence.events.tracks import Track
-from vidence.pipeline.engine.progress import Progress
 from vidence.pipeline.engine.shards import Shard, check_failures, read_entries, read_records
 from vidence.pipeline.facts import Listing
 from vidence.tables.sheets import write_table

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from vidence.console import say
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.labels import EventLabels
 from vidence.events.packs import Pack
 from vidence.events.refit import EventDetectors, refit_best
 from vidence.events.selection import allowed_poolings, rank_candidates
 from vidence.events.validation import Validation
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.engine.shards import Shard
 from vidence.pipeline.events.cached_learner import CachedLearner
 

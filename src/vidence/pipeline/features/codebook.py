@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from vidence.console import Progress, say
 from vidence.errors import VidenceError, VideoError
 from vidence.features.extractors import extractor_module
 from vidence.fingerprint import digest
 from vidence.pipeline.engine import current_job
 from vidence.pipeline.engine.isolated import Isolated
-from vidence.pipeline.engine.progress import Progress, say
 from vidence.pipeline.features.outputs import Preparation
 from vidence.pipeline.features.stored_codebook import KIND, VERSION
 from vidence.storage import load_archive, note_file, save_archive

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from vidence import __version__
+from vidence.console import say
 from vidence.datasets.collection import TEST, UNLABELLED
 from vidence.fingerprint import digest, file_digest
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.engine.shards import Shard
 from vidence.pipeline.facts import Listing
 from vidence.pipeline.features.outputs import Preparation

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from vidence.console import say
 from vidence.events.labels import JudgedVideos
 from vidence.events.scores import FeatureScores
 from vidence.pipeline.concepts.for_report import concept_task
 from vidence.pipeline.concepts.outputs import BaselineRuns, ConceptTables
-from vidence.pipeline.engine.progress import say
 from vidence.pipeline.events.for_report import event_task
 from vidence.pipeline.events.outputs import EventTables
 from vidence.pipeline.facts import Listing

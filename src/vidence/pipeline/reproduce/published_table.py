@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidence.pipeline.engine.progress import say
+from vidence.console import say
 from vidence.pipeline.reproduce.published_row import MeasuredRow
 from vidence.report.drawing import save_figure
 from vidence.report.published_figure import differences_figure
