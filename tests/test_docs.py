@@ -1,3 +1,4 @@
+import pkgutil
 import re
 
 import pytest
@@ -17,6 +18,15 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_names_exist(page):
+    text = page.read_text(encoding="utf-8")
+    names = re.findall(r"`(vidence(?:\.\w+)+)", text)
+    for module, imported in re.findall(r"^from (vidence[\w.]*) import ([\w, ]+)$", text, re.MULTILINE):
+        names += [f"{module}.{name}" for name in imported.split(", ")]
+    assert [name for name in names if pkgutil.resolve_name(name) is None] == []
 
 
 def test_the_readme_lists_every_page():
