@@ -41,6 +41,7 @@ def test_a_run_redoes_what_was_edited_or_forced_and_no_more(tmp_path):
     reworded.write_text(reworded.read_text().replace("converges sooner", "is quicker") + "# a comment\n")
     assert "Nothing to be done" in project.run("tables")
 
+    assert project.work_of_run("features", "--forceall") == {"features": 27}
     assert project.work_of_run("tables", "--forcerun", "extract") == {"features": 27}
     assert project.tables() == tables
     assert "Nothing to be done" in project.run("tables")

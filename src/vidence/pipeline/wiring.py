@@ -13,7 +13,7 @@ from typing import Any
 from vidence.console import say
 from vidence.errors import InputError
 from vidence.pipeline.engine.folders import OUTDATED, RESULTS, WORK
-from vidence.pipeline.engine.orders import Orders
+from vidence.pipeline.engine.orders import Orders, bar_cached_work
 from vidence.pipeline.engine.outputs import read_output
 from vidence.pipeline.engine.plan import Job, Plan, facts_path, order_path
 from vidence.pipeline.engine.receipts import bytes_left_by
@@ -30,6 +30,7 @@ class Wiring:
         self._root = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
         self._modules: dict[str, str] = {}
         self._stand_ins: dict[str, str] = {}
+        self._forced: set[str] = set()
         self._plan: Plan | None = None
 
     def order(self, module: str) -> Inputs:
@@ -40,6 +41,9 @@ class Wiring:
         def path(wildcards: Mapping[str, str]) -> str:
             if (order := order_path(rule, dict(wildcards.items()))) not in self.plan.jobs[rule]:
                 raise InputError(f"the config asks for no job `{rule}` with {dict(wildcards.items())}")
+            if order in self._forced:  # only now is it known that the targets need this job
+                self._forced.remove(order)
+                bar_cached_work(order)
             return self._stand_ins.get(order, order)
 
         return path
@@ -108,7 +112,9 @@ class Wiring:
                 outputs = {key: _filled(item, job)[0] for key, item in rule.output.items()}
                 if not all(path.startswith((f"{WORK}/", f"{RESULTS}/")) for path in outputs.values()):
                     raise InputError("Vidence's rules take no `prefix` and no other paths: use `workdir` instead")
-                orders.add(job, module, inputs, outputs, self._is_forced(rule.rule.name, *outputs.values()))
+                orders.add(job, module, inputs, outputs)
+                if not scratch and self._is_forced(rule.rule.name, *outputs.values()):
+                    self._forced.add(job.order)
         if scratch:
             self._stand_ins = orders.stand_ins(scratch)
             return

@@ -43,6 +43,12 @@ def read_order(path: Path) -> tuple[Order, str, int]:
     return Order(**json.loads(text)), digest(text), int(times.split()[1])
 
 
+def bar_cached_work(path: str) -> None:
+    """The job is to compute everything again. If it is interrupted, it resumes from what it has computed since."""
+    now = time.time_ns()
+    write_text(path, f"{_lines(path)[0]}\n{now} {now}\n")
+
+
 class Orders:
     """Gathers what is not on disk as planned. Nothing is written before `save`."""
 
@@ -57,7 +63,7 @@ class Orders:
         if _lines(path) != [text]:
             self._changed[path] = text
 
-    def add(self, job: Job, module: str, input: dict[str, list[str]], output: dict[str, str], afresh: bool) -> None:
+    def add(self, job: Job, module: str, input: dict[str, list[str]], output: dict[str, str]) -> None:
         """Add jobs after those that feed them."""
         depends_on = {
             "code": code_digest(module),
@@ -66,11 +72,11 @@ class Orders:
         }
         text = _encoded(Order(module, job.wildcards["dataset"], input, output, job.settings, depends_on))
         self.digests |= dict.fromkeys((job.order, *output.values()), digest(text))
-        stored, now = _lines(job.order), time.time_ns()
+        stored = _lines(job.order)
         is_same = stored[:1] == [text] and len(stored) == 2
-        if afresh or not is_same or _is_harmed(job.order, output.values()):
-            not_before = now if afresh else stored[1].split()[1] if is_same else 0
-            self._changed[job.order] = f"{text}\n{now} {not_before}"
+        if not is_same or _is_harmed(job.order, output.values()):
+            not_before = stored[1].split()[1] if is_same else 0
+            self._changed[job.order] = f"{text}\n{time.time_ns()} {not_before}"
 
     def save(self) -> None:
         for path, text in self._changed.items():
