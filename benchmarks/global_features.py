@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks import plain_opencv
 from benchmarks.timing import Comparison, timed
-from vidence.features.columbia.colour import grid_colour_moments
-from vidence.features.columbia.edges import edge_directions
-from vidence.features.columbia.gabor import gabor_texture
+from vidence.features.colour import grid_colour_moments
+from vidence.features.edges import edge_directions
+from vidence.features.gabor import gabor_texture
 from vidence.video.frames import sample_frames
 
 SIZE = (320, 240)

@@ -7,9 +7,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from benchmarks import plain_opencv
 from benchmarks.global_features import FEATURES, TOLERANCE, generated_frame, real_frames
 from vidence.errors import InputError
-from vidence.features.columbia.colour import grid_colour_moments
-from vidence.features.columbia.edges import edge_directions
-from vidence.features.columbia.gabor import FREQUENCIES, gabor_texture
+from vidence.features.colour import grid_colour_moments
+from vidence.features.edges import edge_directions
+from vidence.features.gabor import FREQUENCIES, gabor_texture
 
 each_feature = pytest.mark.parametrize(("ours", "plain"), FEATURES.values(), ids=FEATURES)
 # A root of a moment near zero magnifies float32 rounding.

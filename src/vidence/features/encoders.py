@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from vidence.errors import InputError
-from vidence.features.columbia.images import checked_rgb
+from vidence.features.images import checked_rgb
 from vidence.features.weights import locate_trained_weights, locate_weights, needs_encoders_extra, weights_digest
 
 GPU_BATCH = 32

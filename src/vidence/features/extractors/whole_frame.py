@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from vidence.features.columbia.colour import grid_colour_moments
-from vidence.features.columbia.edges import edge_directions
-from vidence.features.columbia.gabor import gabor_texture
+from vidence.features.colour import grid_colour_moments
+from vidence.features.edges import edge_directions
+from vidence.features.gabor import gabor_texture
 from vidence.features.rows import FRAME_SIZE, FrameRow
 from vidence.video.frames import sample_frames
 from vidence.video.source import Coverage

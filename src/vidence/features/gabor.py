@@ -20,7 +20,7 @@ import cv2
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence.features.columbia.images import checked_rgb
+from vidence.features.images import checked_rgb
 
 FREQUENCIES = (0.05, 0.1, 0.2, 0.4)
 """Cycles a pixel."""

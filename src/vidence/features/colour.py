@@ -12,7 +12,7 @@ The moments of a channel c over a cell are m = E[c], E[(c - m)^2]^(1/2) and the 
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence.features.columbia.images import checked_rgb
+from vidence.features.images import checked_rgb
 
 GRID = 5
 DIMENSIONS = GRID * GRID * 3 * 3

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence.features.columbia.images import checked_rgb
+from vidence.features.images import checked_rgb
 
 DIRECTIONS = 72
 DIMENSIONS = DIRECTIONS + 1

@@ -1,1 +1,0 @@
-"""Columbia374's three features of a whole frame."""
