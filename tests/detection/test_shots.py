@@ -4,7 +4,7 @@ from scipy.special import expit
 from vidence.concepts.model import ScoredShot
 from vidence.detection.results import Finding, Moment
 from vidence.detection.shots import concept_findings
-from vidence.events.calibration import Calibration
+from vidence.learn.calibration import Calibration
 
 SCORES = [(0.625, 0.125), (0.75, 0.25), (0.125, 0.375), (0.875, 0.125)]
 SHOTS = [

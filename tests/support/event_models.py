@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from vidence.events.calibration import Calibration
 from vidence.events.detector import Choice, Detector, Part
 from vidence.events.intervals import Levels
 from vidence.events.model import EventModel
 from vidence.features.feature import Feature
+from vidence.learn.calibration import Calibration
 from vidence.learn.scorer import Scorer
 
 ARRAYS = Feature({"name": "precomputed", "interval": 1.0, "key": None}, "none", 2, {})

@@ -12,7 +12,7 @@ from support.workflow import ROOT, Project
 import vidence
 from vidence.concepts.index import ConceptIndex
 from vidence.concepts.model import ConceptModel
-from vidence.events.calibration import Calibration
+from vidence.learn.calibration import Calibration
 from vidence.tables.sheets import write_table
 
 pytestmark = pytest.mark.slow

@@ -12,10 +12,10 @@ from vidence.detection.results import Finding, Moment
 from vidence.detection.shots import concept_findings
 from vidence.errors import InputError, VideoError
 from vidence.events import model as event_model
-from vidence.events.calibration import Calibration
 from vidence.events.detect import EventScanner
 from vidence.features.extractors import open_extractor
 from vidence.features.feature import Feature
+from vidence.learn.calibration import Calibration
 from vidence.storage import archive_header
 from vidence.video.player import picture_start
 from vidence.video.source import Coverage

@@ -6,7 +6,7 @@ import numpy as np
 
 from vidence.concepts.model import ScoredShot
 from vidence.detection.results import Finding, Moment
-from vidence.events.calibration import Calibration
+from vidence.learn.calibration import Calibration
 
 
 def concept_findings(

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from vidence.events.calibration import Calibration
 from vidence.events.intervals import Levels
+from vidence.learn.calibration import Calibration
 
 PER_PART = "per_feature"
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from vidence.events.calibration import calibrate
 from vidence.events.choice import Candidate, Choice
 from vidence.events.intervals import Levels
 from vidence.events.validation import FRAME_MEAN, POOLINGS, Cell, HeldOut
+from vidence.learn.calibration import calibrate
 from vidence.metrics.ranking import average_precision
 
 _BY_MAXIMUM = ("mi_svm_instance", "mi_svm_bag")

@@ -10,8 +10,8 @@ from vidence.concepts.model import ConceptModel, DetectorSet
 from vidence.concepts.subshots import Subshots
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.errors import InputError
-from vidence.events.calibration import calibrate
 from vidence.learn.bank_detector import Detector
+from vidence.learn.calibration import calibrate
 from vidence.learn.kernel_scaling import Scaler
 from vidence.learn.kernel_scoring import RbfSvm
 from vidence.pipeline.concepts.outputs import (

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from vidence.events.calibration import calibrate
+from vidence.learn.calibration import calibrate
 
 
 @pytest.mark.parametrize(("gap", "scale"), [(1, 1), (2, 1e-4), (30, 100)])
