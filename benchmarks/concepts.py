@@ -26,7 +26,7 @@ from benchmarks.generated_shots import Shots, generate
 from benchmarks.timing import Comparison, timed
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import BankSettings
-from vidence.learn.concept.fusion import paper_fusion
+from vidence.learn.concept.fusion import sigmoid
 from vidence.learn.concept.samples import assign_folds, number_groups, sample_shots, shot_order
 from vidence.learn.concept.search import search_grid
 from vidence.learn.kernel.svm import TOLERANCE, Solution
@@ -93,7 +93,7 @@ def peer_scores(make_peer: Callable[..., Peer], train: Shots, test: Shots, conce
             peer = make_peer(vectors[members], labels[members])
             search_grid(peer, labels[members], held_out, *SETTINGS.grid(matrix.shape[1]))
             scores[row, :, column] = peer.scores(shots)
-    return paper_fusion(list(scores))
+    return sigmoid(scores).mean(axis=0)
 
 
 def our_scores(train: Shots, test: Shots, concepts: slice = slice(None)) -> tuple[ConceptBank, np.ndarray]:

@@ -19,7 +19,7 @@ from vidence.concepts.table2.chain import chain_runs
 from vidence.concepts.table2.ingredients import CONCATENATED, MADE_OF, with_ingredients
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import MIN_POSITIVES, BankSettings
-from vidence.learn.concept.fusion import standardised_fusion
+from vidence.learn.concept.detector_bank import DetectorBank
 from vidence.metrics.ranking import average_precision
 from vidence.report.concept_figures import run_bars
 from vidence.report.drawing import save_figure
@@ -43,10 +43,9 @@ def measure(train: Split, test: Split) -> Aps:
 
     def bank_scores(negatives: float) -> np.ndarray:
         bank = ConceptBank(negatives=negatives).fit(train[1], labels[:size])
-        unseen, means, deviations = zip(
-            *((d.out_of_fold, d.mean, d.deviation) for d in bank.detectors_["features"].values()), strict=True
-        )
-        out_of_fold = standardised_fusion([np.column_stack(unseen)], [means], [deviations])
+        trained = bank.trained_features()
+        unseen = {name: feature.out_of_fold() for name, feature in trained.items()}
+        out_of_fold = DetectorBank.of(trained, len(kept), bank.fusion).fuse(unseen)
         return np.vstack([out_of_fold, bank.decision_function(test[1])])
 
     splits = np.where(np.arange(len(labels)) < size, "train", "test")

@@ -7,9 +7,10 @@ from support.concepts import PATTERNS, QUICK, ConceptProject, run_jobs
 
 from vidence import ConceptBank
 from vidence.concepts.index import ConceptIndex
+from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.model import ConceptModel
+from vidence.concepts.runs import Runs
 from vidence.errors import InputError
-from vidence.pipeline.concepts.outputs import BaselineRuns, LabelledSubshots
 from vidence.pipeline.engine.outputs import read_output
 from vidence.tables.sheets import write_table
 
@@ -33,7 +34,7 @@ def project(finished, tmp_path):
 
 
 def runs_of(project):
-    return read_output(project.folder / "work/small/concept_runs.npz", BaselineRuns).runs
+    return read_output(project.folder / "work/small/concept_runs.npz", Runs)
 
 
 def test_scores_are_the_library_banks_and_ap_is_scikit_learns(finished):
@@ -43,8 +44,8 @@ def test_scores_are_the_library_banks_and_ap_is_scikit_learns(finished):
     bank = ConceptBank(**QUICK).fit(train.features, train.labels[:, 1:], train.subshots.group)
     expected, runs = bank.decision_function(test.features), runs_of(finished)
     assert runs.scores["fusion"][runs.subshots.split == "test"] == pytest.approx(expected, abs=1e-9)
-    assert (runs.scores["gcm"][runs.partition("selection"), 0] == bank.detectors_["gcm"][0].out_of_fold).all()
-    assert set(runs.subshots.video[runs.partition("fusion")]) == {"v05"}
+    assert (runs.scores["gcm"][runs.subshots.split == "train", 0] == bank.detectors_["gcm"][0].out_of_fold).all()
+    assert set(runs.subshots.video[runs.subshots.split == "fusion"]) == {"v05"}
     aps = [float(row["ap"]) for row in finished.table("concepts/ap.csv") if row["run"] == "fusion"]
     assert aps == pytest.approx(average_precision_score(test.labels[:, 1:] > 0, expected, average=None))
     assert [row["concept"] for row in finished.table("concepts/skipped.csv")] == ["rare"]
@@ -60,7 +61,7 @@ def test_the_model_alone_gives_the_indexed_scores_of_an_unlabelled_video(finishe
     assert [index.shot(row).name for row in rows] == ["shotv08_1", "shotv08_2", "shotv08_3"]
     assert [(shot.start, shot.end) for shot in shots] == [(0, 2), (2, 4), (4, 6)]
     assert np.array([shot.scores for shot in shots]) == pytest.approx(index.scores[:, rows].T, abs=1e-6)
-    assert all(len(part.vectors) <= 15 for part in model.sets)
+    assert all(len(group.vectors) <= 15 for group in model.bank.sets)
 
 
 @pytest.mark.slow

@@ -9,11 +9,11 @@ from support.workflow import ROOT, Project, read_csv
 
 from vidence.concepts.exchange.matlab import read_model
 from vidence.concepts.model import ConceptModel
+from vidence.concepts.runs import Runs
 from vidence.datasets.formats.runs import read_qrels, read_trec_run, read_xml_runs
 from vidence.errors import InputError
 from vidence.learn.kernel_scoring import score_detectors
 from vidence.metrics.ranking import inferred_average_precision
-from vidence.pipeline.concepts.outputs import BaselineRuns
 from vidence.pipeline.engine.outputs import read_output
 
 
@@ -24,7 +24,7 @@ def shipped(name, folder, data):
 
 
 def scores_of(project, dataset):
-    return read_output(project.folder / f"work/{dataset}/concept_runs.npz", BaselineRuns).runs
+    return read_output(project.folder / f"work/{dataset}/concept_runs.npz", Runs)
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,7 @@ def test_a_model_whose_first_label_is_negative_scores_the_same(released, tmp_pat
         stored["model"][0, 0][name][...] *= -1
     savemat(tmp_path / "flipped.mat", stored)
     first, second = (read_model(str(file), "gbr") for file in (path, tmp_path / "flipped.mat"))
-    scores = [score_detectors(one.machines, one.vectors, first.vectors) for one in (first, second)]
+    scores = [score_detectors(one.svms, one.vectors, first.vectors) for one in (first, second)]
     assert (scores[0] == scores[1]).all()
     with pytest.raises(InputError, match="225 dimensions"):
         read_model(str(path), "gcm")

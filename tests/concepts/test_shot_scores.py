@@ -41,10 +41,10 @@ def test_an_annotation_leaves_unlabelled_shots_out_but_qrels_rank_them():
     subshots = subshots_of(("v", "a"), ("v", "a"), ("v", "b"), ("v", "c"), ("v", "c"))
     shots, scores = np.array(["a", "b", "c"]), np.array([3.0, 2, 1])
     annotated = Truth.of_labels(subshots, np.array([-1, 0, -1, -1, 1]), unscored=0)
-    assert annotated.measures(shots, scores, None)["ap"] == 1 / 2
+    assert annotated.measures(shots, scores, None).ap == 1 / 2
     pooled = Truth.of_qrels(shots, {"a": -1, "b": 0, "c": 1, "lost": 1})
-    assert pooled.measures(shots, scores, None)["ap"] == pytest.approx(1 / 3 / 2)
-    assert pooled.measures(shots, scores, 2)["infap"] == 0
+    assert pooled.measures(shots, scores, None).ap == pytest.approx(1 / 3 / 2)
+    assert pooled.measures(shots, scores, 2).infap == 0
 
 
 def test_mpeg7_times(tmp_path):

@@ -47,8 +47,8 @@ use rule job as chain_detectors with:
     """Train a batch of concepts with one method, and score every subshot."""
     input:
         order=order("concepts.chain_detectors"),
-        parts=every(rules.subshots.output.subshots),
-        descriptions=every(rules.keyframe_words.output.shard, rules.subshot_frames.output.shard),
+        roles=every(rules.subshots.output.subshots),
+        pictures=every(rules.keyframe_words.output.shard, rules.subshot_frames.output.shard),
     output:
         scores="work/{dataset}/chain_detectors/{method}.{batch}.npz",
     log:

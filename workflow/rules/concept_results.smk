@@ -2,11 +2,12 @@
 
 
 use rule job as concept_tables with:
-    """AP and infAP, the chosen cells, the run files and what was skipped."""
+    """AP and infAP, the chosen cells, the run files, the subshots and what was skipped."""
     input:
         order=order("concepts.concept_tables"),
         baseline=rules.concept_runs.output.runs,
         chain=every(rules.chain_runs.output.runs),
+        summary=every(rules.concept_model.output.summary, rules.released_models.output.summary),
         qrels=facts("qrels"),
     output:
         tables="work/{dataset}/concept_tables.npz",
@@ -21,6 +22,7 @@ use rule job as concept_tables with:
         detectors="results/{dataset}/concepts/detectors.csv",
         cross_validation="results/{dataset}/concepts/cross_validation.csv",
         skipped="results/{dataset}/concepts/skipped.csv",
+        subshots="results/{dataset}/concepts/subshots.csv",
         qrels="results/{dataset}/concepts/runs/qrels.txt",
         topics="results/{dataset}/concepts/runs/topics.csv",
     log:
@@ -52,7 +54,7 @@ use rule job as export_columbia374 with:
     """Write results/<dataset>/concepts/columbia374/, in that distribution's layout. The receipt lists its files."""
     input:
         order=order("concepts.export_columbia374"),
-        parts=every(rules.subshots.output.subshots),
+        roles=every(rules.subshots.output.subshots),
         scores=every(rules.score_concepts.output.scores),
         model=every(*CONCEPT_MODEL),
     output:

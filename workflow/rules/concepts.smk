@@ -39,6 +39,7 @@ use rule job as concept_model with:
         training=every(rules.subshots.output.subshots, role="train"),
     output:
         summary="work/{dataset}/concept_model.npz",
+        out_of_fold="work/{dataset}/out_of_fold.npz",
         model="results/{dataset}/concepts/model",
     log:
         "logs/{dataset}/concept_model.log",
@@ -81,16 +82,15 @@ use rule job as concept_runs with:
     input:
         order=order("concepts.concept_runs"),
         scores=every(rules.score_concepts.output.scores),
-        parts=every(rules.subshots.output.subshots),
+        out_of_fold=every(rules.concept_model.output.out_of_fold),
+        roles=every(rules.subshots.output.subshots),
         model=every(*CONCEPT_MODEL),
-        summary=every(rules.concept_model.output.summary, rules.released_models.output.summary),
         videos=facts("videos"),
     output:
         runs="work/{dataset}/concept_runs.npz",
         index="results/{dataset}/concepts/index/shots.npz",
         index_scores="results/{dataset}/concepts/index/scores.npy",
         index_best="results/{dataset}/concepts/index/best.npy",
-        subshots="results/{dataset}/concepts/subshots.csv",
     log:
         "logs/{dataset}/concept_runs.log",
     benchmark:

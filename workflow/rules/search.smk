@@ -25,7 +25,7 @@ use rule job as named_index with:
     input:
         order=order("concepts.named_index"),
         embedded=every(rules.embed_keyframes.output.shard),
-        parts=every(rules.subshots.output.subshots),
+        roles=every(rules.subshots.output.subshots),
         weights="work/{dataset}/weights/siglip.npz",
         videos=facts("videos"),
     output:

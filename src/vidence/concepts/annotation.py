@@ -10,10 +10,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vidence.concepts.subshots import Subshots
+from vidence.datasets.collection import UNLABELLED, Collection
 from vidence.datasets.concept_data import NEGATIVE, POSITIVE, UNKNOWN, Mark, shot_of
 from vidence.datasets.formats.columbia374_rows import read_annotation
 from vidence.datasets.reading import some
 from vidence.errors import InputError
+
+_WHOLE_VIDEO = 0.0, float("inf")
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,8 @@ class Annotation:
 
         names, video, problems = subshots.name.tolist(), str(subshots.video[0]), []
         rows = defaultdict(list)
-        for row, own_names in enumerate(zip(names, subshots.shot.tolist(), strict=True)):
-            for name in own_names:
+        for row, aliases in enumerate(zip(names, subshots.shot.tolist(), strict=True)):
+            for name in aliases:
                 rows[name].append(row)
         for place, name, concept, label in self.marks:
             if name not in rows:
@@ -64,3 +67,40 @@ class Annotation:
             verdicts = read_annotation(path)
             shots |= {(concept, shot_of(verdicts.names[row])) for row in np.flatnonzero(verdicts.values == POSITIVE)}
         return Counter(concept for concept, _ in shots) + Counter(concept for concept, _, _ in self.segments)
+
+
+def concepts_of(collection: Collection) -> list[str]:
+    data = collection.concepts
+    named = {segment.label for segment in collection.segments}
+    named |= {mark.concept for marks in data.marks.values() for mark in marks}
+    named |= {concept for files in data.annotation.values() for concept in files}
+    return sorted(data.models or named or collection.events)
+
+
+def annotations_of(collection: Collection, concepts: Sequence[str]) -> dict[str, Annotation]:
+    """By video, what a data set says of these concepts."""
+    data, wanted, segments = collection.concepts, set(concepts), defaultdict(list)
+    for segment in collection.segments:
+        segments[segment.video].append((segment.label, segment.start, segment.end))
+    by_video_label = not (collection.segments or data.marks or data.annotation or data.models)
+    only_positives = not any(mark.label == NEGATIVE for marks in data.marks.values() for mark in marks)
+    not_events = sorted(wanted - set(collection.events))
+    annotations = {}
+    for video in collection.videos:
+        spans, marks = segments.get(video.id, []), data.marks.get(video.id, ())
+        unknown: Sequence[str] | None = None
+        if video.split == UNLABELLED:
+            spans, marks = [], ()
+        elif by_video_label:
+            spans, unknown = [(label, *_WHOLE_VIDEO) for label in video.labels], video.ignored_for
+        elif spans or (marks and only_positives):
+            unknown = ()
+        elif collection.events and not video.labels and not marks:
+            unknown = not_events  # `none` rules out the events, and says nothing of other concepts
+        annotations[video.id] = Annotation(
+            unknown,
+            [span for span in spans if span[0] in wanted],
+            [mark for mark in marks if mark.concept in wanted],
+            {concept: path for concept, path in data.annotation.get(video.id, {}).items() if concept in wanted},
+        )
+    return annotations

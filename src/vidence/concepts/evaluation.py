@@ -2,11 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from vidence.concepts.runs import Runs
 from vidence.concepts.subshots import Subshots
+from vidence.datasets.collection import TEST
 from vidence.metrics.ranking import UNJUDGED, UNPOOLED, average_precision, inferred_average_precision, trec_order
+
+
+class Measures(NamedTuple):
+    ap: float
+    infap: float
+    test_positives: int
+    unscored_positives: int
+    ap_of_scored: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +40,7 @@ class Truth:
         judgements = np.array([qrels.get(shot, UNPOOLED) for shot in shots.tolist()], np.int64)
         return cls(judgements, sum(value > 0 for value in qrels.values()) - int((judgements > 0).sum()), pooled=True)
 
-    def measures(self, shots: np.ndarray, scores: np.ndarray, depth: int | None) -> dict[str, float]:
+    def measures(self, shots: np.ndarray, scores: np.ndarray, depth: int | None) -> Measures:
         """With qrels, AP is trec_eval's: ties go by name, and a shot without a judgement is not relevant.
 
         With an annotation, AP leaves unlabelled shots out, and tied shots enter together.
@@ -40,10 +51,40 @@ class Truth:
         relevant, values = (
             (ranked, -np.arange(len(ranked))) if self.pooled else (self.judgements[judged], scores[judged])
         )
-        return {
-            "ap": average_precision(relevant, values, depth=depth, total_relevant=total),
-            "infap": inferred_average_precision(ranked, total_relevant=total),
-            "test_positives": total,
-            "unscored_positives": self.unscored,
-            "ap_of_scored": average_precision(relevant, values, depth=depth, total_relevant=scored),
+        return Measures(
+            ap=average_precision(relevant, values, depth=depth, total_relevant=total),
+            infap=inferred_average_precision(ranked, total_relevant=total),
+            test_positives=total,
+            unscored_positives=self.unscored,
+            ap_of_scored=average_precision(relevant, values, depth=depth, total_relevant=scored),
+        )
+
+
+class JudgedShots:
+    """The test shots, with the truth of each concept. Where there are `qrels`, they alone count."""
+
+    def __init__(self, runs: Runs, qrels: Mapping[str, Mapping[str, int]]) -> None:
+        self._runs, self._rows = runs, np.flatnonzero(runs.subshots.split == TEST)
+        self.runs, self.qrels, self.subshots = list(runs.scores), qrels, runs.subshots[self._rows]
+        self.names = self.subshots.shot[self.subshots.firsts]
+        self.columns = {concept: column for column, concept in enumerate(runs.concepts)}
+        self.truths = {
+            concept: Truth.of_qrels(self.names, qrels[concept])
+            if qrels
+            else Truth.of_labels(self.subshots, self.subshot_labels(concept), runs.unscored.get(concept, 0))
+            for concept in runs.concepts
+            if not qrels or concept in qrels
         }
+
+    def subshot_labels(self, concept: str) -> np.ndarray:
+        return self._runs.labels[self._rows, self.columns[concept]]
+
+    def subshot_scores(self, run: str, concept: str) -> np.ndarray:
+        return self._runs.scores[run][self._rows, self.columns[concept]]
+
+    def scores(self, run: str, concept: str) -> np.ndarray:
+        return self.subshots.shot_maxima(self.subshot_scores(run, concept))
+
+    def usual_measure(self) -> str:
+        """TRECVID reports infAP where only a sample of the pool was judged."""
+        return "infap" if any(UNJUDGED in judgements.values() for judgements in self.qrels.values()) else "ap"

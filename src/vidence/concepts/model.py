@@ -1,63 +1,29 @@
 """The stored concept bank: all that is needed to score a new video."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.errors import InputError
-from vidence.learn.concept.fusion import FUSIONS, paper_fusion, standardised_fusion
+from vidence.learn.concept.detector_bank import DetectorBank, DetectorSet, TrainedFeature
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_scoring import RbfSvm, score_detectors
+from vidence.learn.kernel_scoring import RbfSvm
 from vidence.storage import load_archive, save_archive
 
 if TYPE_CHECKING:
+    from vidence.learn.bank import ConceptBank
     from vidence.video.shots import Subshot
     from vidence.video.source import Coverage
 
 KIND, VERSION = "concept model", 1
 _SUBSHOTS_AT_ONCE = 256
-
-
-@dataclass(frozen=True, eq=False)
-class DetectorSet:
-    """Detectors of one feature that share a scaler, and one copy of their support vectors."""
-
-    feature: str
-    scaler: Scaler
-    vectors: np.ndarray
-    """Standardised. The machines' `support` refers to these rows."""
-    columns: Sequence[int]
-    """Each machine's concept."""
-    machines: Sequence[RbfSvm]
-    C: Sequence[float]
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {
-            "mean": self.scaler.mean,
-            "deviation": self.scaler.deviation,
-            "vectors": self.vectors,
-            "columns": np.array(self.columns),
-            "C": np.array(self.C),
-            "gamma": np.array([machine.gamma for machine in self.machines]),
-            "intercept": np.array([machine.intercept for machine in self.machines]),
-            "ends": np.cumsum([len(machine.support) for machine in self.machines]),
-            "support": np.concatenate([machine.support for machine in self.machines]).astype(np.int32),
-            "coefficients": np.concatenate([machine.coefficients for machine in self.machines]),
-        }
-
-    @classmethod
-    def restore(cls, feature: str, arrays: Mapping[str, np.ndarray]) -> "DetectorSet":
-        if {arrays["mean"].shape, arrays["deviation"].shape, arrays["vectors"].shape[1:]} != {(DIMENSIONS[feature],)}:
-            raise ValueError(f"the detectors do not fit the feature {feature}")
-        terms = (np.split(arrays[name], arrays["ends"][:-1]) for name in ("support", "coefficients"))
-        machines = [RbfSvm(*m) for m in zip(arrays["gamma"].tolist(), *terms, arrays["intercept"], strict=True)]
-        scaler = Scaler(arrays["mean"], arrays["deviation"])
-        return cls(feature, scaler, arrays["vectors"], arrays["columns"].tolist(), machines, arrays["C"].tolist())
 
 
 class ScoredShot(NamedTuple):
@@ -74,28 +40,79 @@ class ScoredShot(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class ConceptModel:
     concepts: Sequence[str]
-    sets: Sequence[DetectorSet]
-    """Together, one detector for each concept and feature."""
-    fusion: str
-    moments: np.ndarray
-    """2 x features x concepts: the mean and deviation of out-of-fold scores, which `standardised` fusion uses."""
+    bank: DetectorBank
+    """One detector for each concept and feature."""
     cuts: Mapping[str, float] | None
     """The `threshold` and `shortest_shot` for new videos. None where the features were released ones."""
     calibrations: Sequence[Mapping[str, float]] = ()
     """By concept, the `slope`, `offset` and `threshold` for fused scores of shots. Released models have none."""
 
-    def feature_scores(self, features: Mapping[str, np.ndarray], threads: int = 1) -> dict[str, np.ndarray]:
-        """Each feature's raw decision values, subshots x concepts."""
-        scores = {name: np.empty((len(features[name]), len(self.concepts)), np.float32) for name in DIMENSIONS}
-        for part in self.sets:
-            scored = score_detectors(part.machines, part.vectors, features[part.feature], part.scaler, threads)
-            scores[part.feature][:, part.columns] = scored
-        return scores
+    @classmethod
+    def assemble(
+        cls,
+        trained: Mapping[str, TrainedFeature],
+        concepts: Sequence[str],
+        labels: np.ndarray,
+        shot_starts: np.ndarray,
+        fusion: str,
+        cuts: Mapping[str, float] | None,
+    ) -> "ConceptModel":
+        """The model of those `concepts` that have detectors, calibrated on the training shots' out-of-fold scores.
 
-    def fuse(self, scores: Mapping[str, np.ndarray]) -> np.ndarray:
-        """From `feature_scores` to scores from 0 to 1. They rank shots, and are not probabilities."""
-        raw = [scores[name] for name in DIMENSIONS]
-        return paper_fusion(raw) if self.fusion == "paper" else standardised_fusion(raw, *map(list, self.moments))
+        `labels` is training subshots x concepts, and `shot_starts` the rows at which a shot starts.
+        """
+        from vidence.learn.calibration import calibrate  # SciPy is slow to import, and scoring needs none
+
+        columns = list(next(iter(trained.values())).detectors)
+        kept = {
+            name: trained[name]._replace(detectors=dict(enumerate(trained[name].detectors.values())))
+            for name in DIMENSIONS
+            if name in trained
+        }
+        bank, calibrations = DetectorBank.of(kept, len(columns), fusion), []
+        fused = bank.fuse({name: feature.out_of_fold() for name, feature in kept.items()})
+        for column, subshot_scores in zip(columns, fused.T, strict=True):
+            truth, scores = (np.maximum.reduceat(values, shot_starts) for values in (labels[:, column], subshot_scores))
+            calibrations.append(asdict(calibrate(truth[truth != 0] > 0, scores[truth != 0])))
+        return cls([concepts[column] for column in columns], bank, cuts, calibrations)
+
+    @classmethod
+    def from_bank(
+        cls,
+        bank: "ConceptBank",
+        concepts: Sequence[str] | None = None,
+        shots: ArrayLike | None = None,
+        *,
+        cut_threshold: float | None = None,
+        shortest_shot: float | None = None,
+    ) -> "ConceptModel":
+        """The model of a bank that was fitted on `vidence.keyframe_features`. Skipped concepts are left out.
+
+        `concepts` names the columns of its labels, unless they were a data frame's. Neighbouring training rows with
+        the same entry in `shots` are the subshots of one shot; by default each row is a shot. The last two say how
+        new videos are cut, as in the config.
+        """
+        from vidence.video.shots import SHORTEST_SHOT, THRESHOLD  # the decoder is slow to import
+
+        trained, labels = bank.trained_features(), bank.labels_
+        if labels is None:
+            raise InputError("this bank comes from Vidence 0.1.0, and lacks the labels to calibrate on. Fit it again.")
+        names = np.ravel(np.array(bank.concepts_ if concepts is None else concepts, object)).tolist()
+        shots = np.arange(len(labels)) if shots is None else np.asarray(shots)
+        threshold = THRESHOLD if cut_threshold is None else cut_threshold
+        shortest_shot = SHORTEST_SHOT if shortest_shot is None else shortest_shot
+        problems = [fault for name, feature in trained.items() if (fault := _not_computable(name, feature.scaler))]
+        if not len(names) == len({name for name in names if isinstance(name, str) and name}) == labels.shape[1]:
+            problems.append(f"concepts: a different name is needed for each of the {labels.shape[1]} columns of labels")
+        if shots.shape != (len(labels),):
+            problems.append(f"shots: one is needed for each of the {len(labels)} rows, but the shape is {shots.shape}")
+        if not (0 < threshold <= 1 and 0 <= shortest_shot < math.inf):
+            problems.append("cut_threshold must be above 0, up to 1, and shortest_shot 0 seconds or more")
+        if problems:
+            raise InputError(problems)
+        cuts = {"threshold": float(threshold), "shortest_shot": float(shortest_shot)}
+        starts = np.flatnonzero(np.append(True, shots[1:] != shots[:-1]))
+        return cls.assemble(trained, names, labels, starts, bank.fusion, cuts)
 
     def score_video(self, path: str | Path, coverage: "Coverage | None" = None) -> Iterator[ScoredShot]:
         """A video's shots in order. One pass finds the cuts; keyframes are then scored a few hundred at a time."""
@@ -117,15 +134,20 @@ class ConceptModel:
         subshots = find_subshots(path, threshold=threshold, shortest_shot=shortest_shot, coverage=coverage)
         images = keyframe_images(path, subshots)
         for first in range(0, len(subshots), _SUBSHOTS_AT_ONCE):
-            scores = self.fuse(self.feature_scores(describe(islice(images, _SUBSHOTS_AT_ONCE))))
+            scores = self.bank.fuse(self.bank.feature_scores(describe(islice(images, _SUBSHOTS_AT_ONCE))))
             yield from zip(subshots[first : first + _SUBSHOTS_AT_ONCE], scores, strict=True)
 
     def save(self, path: str | Path) -> None:
-        features = [part.feature for part in self.sets]
-        metadata = {"concepts": list(self.concepts), "sets": features, "fusion": self.fusion, "cuts": self.cuts}
-        arrays = {f"{n}/{name}": array for n, part in enumerate(self.sets) for name, array in part.arrays().items()}
-        calibrations = {"calibrations": list(self.calibrations)}
-        save_archive(path, KIND, VERSION, metadata | calibrations, arrays | {"moments": self.moments})
+        sets = self.bank.sets
+        metadata = {
+            "concepts": list(self.concepts),
+            "sets": [group.feature for group in sets],
+            "fusion": self.bank.fusion,
+            "cuts": self.cuts,
+            "calibrations": list(self.calibrations),
+        }
+        arrays = {f"{n}/{name}": array for n, group in enumerate(sets) for name, array in _arrays_of(group).items()}
+        save_archive(path, KIND, VERSION, metadata, arrays | {"moments": self.bank.moments})
 
     @classmethod
     def load(cls, path: str | Path) -> "ConceptModel":
@@ -135,14 +157,50 @@ class ConceptModel:
             for key, array in arrays.items():
                 if "/" in key:
                     members[int(key.partition("/")[0])][key.partition("/")[2]] = array
-            sets = [DetectorSet.restore(*pair) for pair in zip(metadata["sets"], members, strict=True)]
-            rest = metadata["fusion"], arrays["moments"], metadata["cuts"], metadata["calibrations"]
-            model = cls(metadata["concepts"], sets, *rest)
-            held = sorted((part.feature, c) for part in sets for c, _ in zip(part.columns, part.machines, strict=True))
-            if held != sorted((name, column) for name in DIMENSIONS for column in range(len(model.concepts))):
+            sets = [_restore_set(*pair) for pair in zip(metadata["sets"], members, strict=True)]
+            concepts, features = metadata["concepts"], [name for name in DIMENSIONS if name in metadata["sets"]]
+            held = sorted((group.feature, c) for group in sets for c, _ in zip(group.columns, group.svms, strict=True))
+            if not held or held != sorted((name, column) for name in features for column in range(len(concepts))):
                 raise ValueError("it lacks a detector for each concept and feature")
-            if model.fusion not in FUSIONS or model.moments.shape != (2, len(DIMENSIONS), len(model.concepts)):
+            if arrays["moments"].shape != (2, len(features), len(concepts)):
                 raise ValueError("its fusion does not fit its detectors")
+            bank = DetectorBank(features, sets, metadata["fusion"], arrays["moments"])
+            return cls(concepts, bank, metadata["cuts"], metadata["calibrations"])
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise InputError(f"{path}: damaged ({error})") from error
-        return model
+
+
+def _not_computable(feature: str, scaler: Scaler) -> str:
+    """Why detectors of this feature would misread a video, if anything shows that they would."""
+    mean, remedy = scaler.mean, "Fit the bank on `vidence.keyframe_features` as they come, or keep it with pickle."
+    if DIMENSIONS.get(feature) != len(mean):
+        known = ", ".join(f"{name} ({size})" for name, size in DIMENSIONS.items())
+        return f"{feature} ({len(mean)} dimensions): for a video, Vidence computes only {known}. {remedy}"
+    # edh is a histogram and a share, and gbr holds magnitudes. Nothing so simple holds for gcm.
+    if (feature != "gcm" and mean.min() < 0) or (feature == "edh" and max(mean[:-1].sum(), mean[-1]) > 1.001):
+        return f"{feature}: its values were scaled, or computed otherwise than Vidence would for a video. {remedy}"
+    return ""
+
+
+def _arrays_of(group: DetectorSet) -> dict[str, np.ndarray]:
+    return {
+        "mean": group.scaler.mean,
+        "deviation": group.scaler.deviation,
+        "vectors": group.vectors,
+        "columns": np.array(group.columns),
+        "C": np.array(group.C),
+        "gamma": np.array([svm.gamma for svm in group.svms]),
+        "intercept": np.array([svm.intercept for svm in group.svms]),
+        "ends": np.cumsum([len(svm.support) for svm in group.svms]),
+        "support": np.concatenate([svm.support for svm in group.svms]).astype(np.int32),
+        "coefficients": np.concatenate([svm.coefficients for svm in group.svms]),
+    }
+
+
+def _restore_set(feature: str, arrays: Mapping[str, np.ndarray]) -> DetectorSet:
+    if {arrays["mean"].shape, arrays["deviation"].shape, arrays["vectors"].shape[1:]} != {(DIMENSIONS[feature],)}:
+        raise ValueError(f"the detectors do not fit the feature {feature}")
+    terms = (np.split(arrays[name], arrays["ends"][:-1]) for name in ("support", "coefficients"))
+    svms = [RbfSvm(*fields) for fields in zip(arrays["gamma"].tolist(), *terms, arrays["intercept"], strict=True)]
+    scaler = Scaler(arrays["mean"], arrays["deviation"])
+    return DetectorSet(feature, scaler, arrays["vectors"], arrays["columns"].tolist(), svms, arrays["C"].tolist())

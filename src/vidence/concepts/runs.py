@@ -1,12 +1,17 @@
 """Runs: named scores for every subshot and concept, on which further runs can be built."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vidence.concepts.subshots import Subshots
-from vidence.datasets.collection import TRAIN
+from vidence.datasets.collection import TEST
+
+if TYPE_CHECKING:
+    from vidence.concepts.labelled import LabelledSubshots
+    from vidence.concepts.model import ConceptModel
 
 FUSION = "fusion"
 
@@ -24,8 +29,22 @@ class Runs:
     """Subshots x concepts: 1 positive, -1 negative, 0 unlabelled."""
     scores: Mapping[str, np.ndarray]
     """By run, subshots x concepts. A feature's run holds raw decision values, and FUSION values from 0 to 1."""
+    unscored: Mapping[str, int] = field(default_factory=dict)
+    """By concept, the positive shots of test videos that could not be read."""
 
-    def partition(self, name: str) -> np.ndarray:
-        """The rows of a held-out partition, such as `fusion`. Where there is none, the train partition stands in."""
-        rows = np.flatnonzero(self.subshots.split == name)
-        return rows if len(rows) else np.flatnonzero(self.subshots.split == TRAIN)
+    @classmethod
+    def of_model(
+        cls, model: "ConceptModel", roles: Iterable["LabelledSubshots"], scores: Mapping[str, dict[str, np.ndarray]]
+    ) -> "Runs":
+        """A run per feature, and their fusion. The raw `scores`, by role and feature, are taken out to save memory."""
+        tables, labels, unscored = [], [], {}
+        for labelled in roles:
+            tables.append(labelled.subshots)
+            labels.append(labelled.labels_of(model.concepts))
+            unscored[labelled.role] = labelled.unscored
+        raw = {name: np.concatenate([scores[role].pop(name) for role in unscored]) for name in model.bank.features}
+        runs = raw | {FUSION: model.bank.fuse(raw)}
+        return cls(Subshots.join(tables), model.concepts, np.concatenate(labels), runs, unscored.get(TEST, {}))
+
+    def with_runs(self, further: Mapping[str, np.ndarray] | None) -> "Runs":
+        return replace(self, scores={**self.scores, **(further or {})})

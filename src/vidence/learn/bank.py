@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from types import MappingProxyType
 
 import numpy as np
@@ -12,12 +11,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from vidence.errors import InputError
-from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, Detector, checked_labels, untrainable
+from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, checked_labels, untrainable
 from vidence.learn.bank_training import DEFAULT_MEMORY, train_detectors
 from vidence.learn.columns import Columns, columns_of, in_order
-from vidence.learn.concept.fusion import FUSIONS, paper_fusion, standardised_fusion
+from vidence.learn.concept.detector_bank import DetectorBank, TrainedFeature
+from vidence.learn.concept.fusion import check_fusion
 from vidence.learn.kernel_scaling import Scaler, checked_features
-from vidence.learn.kernel_scoring import score_detectors
 from vidence.metrics.ranking import average_precision
 
 Features = Mapping[str, ArrayLike] | ArrayLike
@@ -25,6 +24,8 @@ Features = Mapping[str, ArrayLike] | ArrayLike
 
 class ConceptBank(BaseEstimator):
     """Columbia374's detectors: for each concept, an RBF SVM per feature, chosen by cross-validation, and their fusion.
+
+    `vidence.concepts.model.ConceptModel.from_bank` makes of it a model that can be saved for `detect`.
 
     Parameters
     ----------
@@ -42,12 +43,14 @@ class ConceptBank(BaseEstimator):
     detectors_ : {feature: {column: Detector}}. `Detector.support` refers to `support_vectors_[feature]`.
     support_vectors_, scalers_ : per feature, the standardised shots that some detector needs, and the `Scaler`.
     columns_, concepts_ : the column names of each feature and of `Y`, or None where it was no data frame.
+    labels_ : `Y` as 1, -1 and 0. With the detectors' out-of-fold scores, it calibrates a saved model.
     skipped_ : {column: why it has no detector}.
     """
 
-    # Pickles of 0.1.0 lack these two.
+    # Pickles of 0.1.0 lack these.
     columns_: Mapping[str, Columns] = MappingProxyType({})
     concepts_: Columns = None
+    labels_: np.ndarray | None = None
 
     def __init__(
         self,
@@ -82,7 +85,7 @@ class ConceptBank(BaseEstimator):
         settings = BankSettings(
             self.C, self.gamma, self.folds, self.negatives, self.min_positives, self.random_state, self.engine
         )
-        self._check_fusion()
+        check_fusion(self.fusion)
         features, concepts = _checked(_by_name(X)), columns_of(Y)
         Y = _signed_labels(Y, features)
         skipped = untrainable(Y, self.min_positives)
@@ -92,53 +95,38 @@ class ConceptBank(BaseEstimator):
         if skipped:
             warnings.warn(f"These concepts get no detector, and score NaN:\n{InputError(listed)}", stacklevel=2)
 
-        scalers, vectors, detectors = {}, {}, {}
+        trained = {}
         for name, matrix in features.items():
-            scalers[name] = Scaler.fit(matrix)
-            scaled = scalers[name](matrix)
-            trained = dict(train_detectors(scaled, Y, settings, groups, self.memory, self._threads()))
-            used = np.unique(np.concatenate([detector.support for detector in trained.values()]))
-            vectors[name] = scaled[used]
-            detectors[name] = {c: replace(d, support=np.searchsorted(used, d.support)) for c, d in trained.items()}
-        if untested := [column for column, detector in trained.items() if np.isnan(detector.table).all()]:
+            scaler = Scaler.fit(matrix)
+            detectors = dict(train_detectors(scaler(matrix), Y, settings, groups, self.memory, self._threads()))
+            trained[name] = TrainedFeature.of(scaler, matrix, detectors)
+        if untested := [column for column, detector in detectors.items() if np.isnan(detector.table).all()]:
             warnings.warn(
                 f"Concepts {untested} have all their positives or negatives in one group, so they cannot be "
                 "cross-validated. They use the middle of the grid.",
                 stacklevel=2,
             )
-        self.scalers_, self.support_vectors_, self.skipped_, self.n_concepts_ = scalers, vectors, skipped, Y.shape[1]
-        self.columns_, self.concepts_ = {name: columns_of(given) for name, given in _by_name(X).items()}, concepts
-        self.detectors_: dict[str, dict[int, Detector]] = detectors
+        self.scalers_ = {name: feature.scaler for name, feature in trained.items()}
+        self.support_vectors_ = {name: feature.vectors for name, feature in trained.items()}
+        self.detectors_ = {name: feature.detectors for name, feature in trained.items()}
+        self.labels_, self.skipped_, self.n_concepts_ = Y.copy(), skipped, Y.shape[1]
+        self.columns_, self.concepts_ = {name: columns_of(table) for name, table in _by_name(X).items()}, concepts
         return self
+
+    def trained_features(self) -> dict[str, TrainedFeature]:
+        check_is_fitted(self)
+        return {n: TrainedFeature(self.scalers_[n], self.support_vectors_[n], d) for n, d in self.detectors_.items()}
 
     def feature_scores(self, X: Features) -> dict[str, np.ndarray]:
         """Each feature's raw decision values, shots x concepts."""
-        check_is_fitted(self)
-        given = {name: in_order(table, self.columns_.get(name), name) for name, table in _by_name(X).items()}
-        features = _checked(given, {name: len(scaler.mean) for name, scaler in self.scalers_.items()})
-        scores = {}
-        for name, detectors in self.detectors_.items():
-            scores[name] = np.full((len(features[name]), self.n_concepts_), np.nan, np.float32)
-            scores[name][:, list(detectors)] = score_detectors(
-                list(detectors.values()),
-                self.support_vectors_[name],
-                features[name],
-                self.scalers_[name],
-                self._threads(),
-            )
-        return scores
+        bank = self._bank()
+        tables = {name: in_order(table, self.columns_.get(name), name) for name, table in _by_name(X).items()}
+        features = _checked(tables, {name: len(scaler.mean) for name, scaler in self.scalers_.items()})
+        return bank.feature_scores(features, self._threads())
 
     def decision_function(self, X: Features) -> np.ndarray:
         """Fused scores from 0 to 1, shots x concepts. They rank shots, and are not probabilities."""
-        self._check_fusion()
-        scores = list(self.feature_scores(X).values())
-        if self.fusion == "paper":
-            return paper_fusion(scores)
-        means, deviations = np.zeros((2, len(scores), self.n_concepts_))
-        for row, detectors in enumerate(self.detectors_.values()):
-            for column, detector in detectors.items():
-                means[row, column], deviations[row, column] = detector.mean, detector.deviation
-        return standardised_fusion(scores, list(means), list(deviations))
+        return self._bank().fuse(self.feature_scores(X))
 
     def score(self, X: Features, Y: ArrayLike) -> float:
         """Mean AP on the labelled shots, over the concepts that have a detector and a positive."""
@@ -149,9 +137,8 @@ class ConceptBank(BaseEstimator):
         columns = [c for c in range(self.n_concepts_) if c not in self.skipped_ and (Y[:, c] > 0).any()]
         return float(np.mean([average_precision(Y[Y[:, c] != 0, c] > 0, scores[Y[:, c] != 0, c]) for c in columns]))
 
-    def _check_fusion(self) -> None:
-        if self.fusion not in FUSIONS:
-            raise InputError(f"fusion must be {' or '.join(FUSIONS)}, not {self.fusion!r}")
+    def _bank(self) -> DetectorBank:
+        return DetectorBank.of(self.trained_features(), self.n_concepts_, self.fusion)
 
     def _threads(self) -> int:
         return effective_n_jobs(self.n_jobs)
@@ -162,13 +149,13 @@ def _by_name(X: Features) -> dict[str, ArrayLike]:
     return dict(sorted(X.items())) if isinstance(X, Mapping) else {"features": X}
 
 
-def _checked(given: Mapping[str, ArrayLike], dimensions: Mapping[str, int] | None = None) -> dict[str, np.ndarray]:
-    if not given:
+def _checked(tables: Mapping[str, ArrayLike], dimensions: Mapping[str, int] | None = None) -> dict[str, np.ndarray]:
+    if not tables:
         raise InputError("no features were given")
-    if dimensions and given.keys() != dimensions.keys():
-        raise InputError(f"the bank was trained on the features {list(dimensions)}, but {list(given)} were given")
+    if dimensions and tables.keys() != dimensions.keys():
+        raise InputError(f"the bank was trained on the features {list(dimensions)}, but {list(tables)} were given")
     features, problems = {}, []
-    for name, matrix in given.items():
+    for name, matrix in tables.items():
         try:
             features[name] = checked_features(matrix, name, dimensions[name] if dimensions else None)
         except InputError as error:

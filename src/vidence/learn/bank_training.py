@@ -35,7 +35,7 @@ class Space(Protocol):
 
     def fitter(self, members: np.ndarray, labels: np.ndarray, workspace: np.ndarray) -> Fitter: ...
 
-    def scores(self, machines: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray: ...
+    def scores(self, svms: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray: ...
 
 
 MakeSpace = Callable[[np.ndarray, list[tuple[np.ndarray, np.ndarray]], int], Space]
@@ -95,8 +95,8 @@ class _Vectors:
             return LibsvmFitter(self.points.vectors[members], labels, len(workspace))
         return SharedKernelFitter(partial(self.shared.among, members), self.dimensions, labels, workspace)
 
-    def scores(self, machines: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray:
-        return score_detectors(machines, self.points.vectors, self.points.vectors[shots], threads=threads)
+    def scores(self, svms: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray:
+        return score_detectors(svms, self.points.vectors, self.points.vectors[shots], threads=threads)
 
 
 @dataclass(frozen=True)
@@ -158,8 +158,8 @@ class _Training:
         shots = len(self.order)
         samples_holding = np.bincount(np.concatenate([concept.members for concept in concepts]), minlength=shots)
         others = np.flatnonzero(samples_holding < len(concepts))
-        machines = [_machine(c.search.gamma, c.members, fold) for c in concepts for fold in c.search.folds]
-        scored = self.space.scores(machines, others, self.threads)
+        svms = [_svm(c.search.gamma, c.members, fold) for c in concepts for fold in c.search.folds]
+        scored = self.space.scores(svms, others, self.threads)
         first = 0
         for concept in concepts:
             scores = np.empty(shots, np.float32)
@@ -171,12 +171,12 @@ class _Training:
 
     def _detector(self, concept: _Concept, scores: np.ndarray) -> Detector:
         search = concept.search
-        machine = _machine(search.gamma, self.order[concept.members], search.final)
+        svm = _svm(search.gamma, self.order[concept.members], search.final)
         labelled = scores[self.labels[concept.column] != 0].astype(np.float64)
         out_of_fold = np.empty_like(scores)
         out_of_fold[self.order] = scores
         return Detector(
-            **vars(machine),
+            **vars(svm),
             C=search.C,
             table=search.table,
             out_of_fold=out_of_fold,
@@ -185,7 +185,7 @@ class _Training:
         )
 
 
-def _machine(gamma: float, rows: np.ndarray, solution: Solution) -> RbfSvm:
+def _svm(gamma: float, rows: np.ndarray, solution: Solution) -> RbfSvm:
     support = np.flatnonzero(solution.coefficients)
     support = support[np.argsort(rows[support])]
     return RbfSvm(gamma, rows[support], solution.coefficients[support], solution.intercept)

@@ -1,7 +1,7 @@
-"""Decision values of many RBF machines, f(x) = Σ βᵢ exp(-γ |xᵢ - x|²) + b, in one pass over their support vectors.
+"""Decision values of many RBF SVMs, f(x) = Σ βᵢ exp(-γ |xᵢ - x|²) + b, in one pass over their support vectors.
 
-The distance from a support vector to a shot is computed once, and its exponential once per γ. A machine's terms are
-added in its own order, so its scores depend neither on the other machines nor on the other shots.
+The distance from a support vector to a shot is computed once, and its exponential once per γ. An SVM's terms are
+added in its own order, so its scores depend neither on the other SVMs nor on the other shots.
 """
 
 from collections.abc import Sequence
@@ -56,31 +56,31 @@ def score_detectors(
 
 
 class _Terms:
-    """All machines' terms, ordered by block of support vectors, then γ, then machine, then support vector."""
+    """All SVMs' terms, ordered by block of support vectors, then γ, then SVM, then support vector."""
 
-    def __init__(self, machines: Sequence[RbfSvm], vectors: np.ndarray) -> None:
-        support = np.concatenate([machine.support for machine in machines]).astype(np.int64)
-        weights = np.concatenate([machine.coefficients for machine in machines]).astype(np.float32)
-        counts = [len(machine.support) for machine in machines]
-        if counts != [len(m.coefficients) for m in machines] or ((support < 0) | (support >= len(vectors))).any():
+    def __init__(self, svms: Sequence[RbfSvm], vectors: np.ndarray) -> None:
+        support = np.concatenate([svm.support for svm in svms]).astype(np.int64)
+        weights = np.concatenate([svm.coefficients for svm in svms]).astype(np.float32)
+        counts = [len(svm.support) for svm in svms]
+        if counts != [len(m.coefficients) for m in svms] or ((support < 0) | (support >= len(vectors))).any():
             raise InputError(f"the detectors do not belong to these {len(vectors)} support vectors")
         used = np.bincount(support, minlength=len(vectors)) > 0
         self.points = Points(vectors[used])
-        gammas, gamma_of = np.unique([machine.gamma for machine in machines], return_inverse=True)
+        gammas, gamma_of = np.unique([svm.gamma for svm in svms], return_inverse=True)
         self.rates = np.array([base_two_rate(gamma) for gamma in gammas])
         self.shifts = np.array([kernel_shift(gamma, vectors.shape[1]) for gamma in gammas])
-        totals = np.array([np.sum(machine.coefficients, dtype=np.float64) for machine in machines])
-        self.intercepts = np.array([machine.intercept for machine in machines]) + self.shifts[gamma_of] * totals
+        totals = np.array([np.sum(svm.coefficients, dtype=np.float64) for svm in svms])
+        self.intercepts = np.array([svm.intercept for svm in svms]) + self.shifts[gamma_of] * totals
         self.by_gamma = np.argsort(gamma_of, kind="stable")
         self.gamma_starts = np.searchsorted(gamma_of[self.by_gamma], np.arange(len(gammas) + 1))
-        largest = np.array([np.abs(machines[m].coefficients).max(initial=1) for m in self.by_gamma])
+        largest = np.array([np.abs(svms[m].coefficients).max(initial=1) for m in self.by_gamma])
         self.float32_terms = np.clip(_FLOAT32_WEIGHT / largest, 2, 128).astype(np.int64)
 
         blocks, rows = np.divmod((np.cumsum(used) - 1)[support], _VECTORS)
-        runs = blocks * len(machines) + np.repeat(np.argsort(self.by_gamma), counts)
+        runs = blocks * len(svms) + np.repeat(np.argsort(self.by_gamma), counts)
         order = np.argsort(runs * _VECTORS + rows, kind="stable")
         self.rows, self.weights = rows[order].astype(np.uint16), weights[order]
-        self.run_starts = np.searchsorted(runs[order], np.arange(-(-len(self.points) // _VECTORS) * len(machines) + 1))
+        self.run_starts = np.searchsorted(runs[order], np.arange(-(-len(self.points) // _VECTORS) * len(svms) + 1))
 
     def scores(self, shots: Points) -> np.ndarray:
         columns = Columns(shots, np.resize(np.arange(len(shots)), -(-len(shots) // _SHOTS) * _SHOTS))
@@ -107,9 +107,9 @@ def _sum_terms(
     weights: np.ndarray,
     float32_terms: np.ndarray,
 ) -> np.ndarray:
-    machines, tiles = gamma_starts[-1], len(panel_norms) // _SHOTS
-    sums, partial = np.zeros((tiles, machines, _SHOTS)), np.zeros((tiles, machines, _SHOTS), np.float32)
-    pending = np.zeros((tiles, machines), np.int64)
+    svms, tiles = gamma_starts[-1], len(panel_norms) // _SHOTS
+    sums, partial = np.zeros((tiles, svms, _SHOTS)), np.zeros((tiles, svms, _SHOTS), np.float32)
+    pending = np.zeros((tiles, svms), np.int64)
     distances, values = np.empty((_VECTORS, _SHOTS), np.float32), np.empty((_VECTORS, _SHOTS), np.float32)
     for block in range((len(vectors) + _VECTORS - 1) // _VECTORS):
         members = np.arange(block * _VECTORS, min((block + 1) * _VECTORS, len(vectors)))
@@ -118,11 +118,11 @@ def _sum_terms(
             tile_panels, tile_norms = panels[4 * tile : 4 * tile + 4], panel_norms[tile * _SHOTS :]
             write_distances(vectors, norms, members, tile_panels, tile_norms, distances, slots, np.int64(0))
             for g in range(len(rates)):
-                runs = block * machines
+                runs = block * svms
                 if run_starts[runs + gamma_starts[g]] < run_starts[runs + gamma_starts[g + 1]]:
                     write_kernel(distances, slots, rates[g], shifts[g], 1.0, values, slots)
                 for m in range(gamma_starts[g], gamma_starts[g + 1]):
-                    first, end, at = run_starts[runs + m], run_starts[runs + m + 1], (tile * machines + m) * _SHOTS
+                    first, end, at = run_starts[runs + m], run_starts[runs + m + 1], (tile * svms + m) * _SHOTS
                     while first < end:
                         last = min(end, first + float32_terms[m] - pending[tile, m])
                         _add_terms(values, rows, weights, first, last, partial, at)
@@ -134,7 +134,7 @@ def _sum_terms(
                                 sums[tile, m, k] += partial[tile, m, k]
                                 partial[tile, m, k] = 0
     for tile in range(tiles):
-        for m in range(machines):
+        for m in range(svms):
             for k in range(_SHOTS):
                 sums[tile, m, k] += partial[tile, m, k]
     return sums

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from vidence.concepts.annotation import concepts_of
 from vidence.config.load import check_config
 from vidence.console import say
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED
@@ -18,7 +19,6 @@ from vidence.datasets.load import load_collection
 from vidence.errors import InputError, VidenceError
 from vidence.pipeline.concepts.plan import check_concepts, plan_concepts
 from vidence.pipeline.concepts.plan_named import check_names, has_only_names, plan_named
-from vidence.pipeline.concepts.plan_subshots import concepts_of
 from vidence.pipeline.engine.folders import STORED, WORK
 from vidence.pipeline.engine.launching import link_package, uses_conda
 from vidence.pipeline.engine.plan import Plan

@@ -48,10 +48,10 @@ def run_bars(title: str, measure: str, aps: Aps, baseline: str, built_on_it: Col
     figure = new_figure(max(7.0, 1 + 0.8 * len(ranked)), 3.8)
     axes = figure.subplots()
     kinds = {"baseline": COLOURS[5], "runs built on it": COLOURS[4], "single ingredients": COLOURS[1]}
-    own, built, single = kinds.values()
-    colours = [own if run == baseline else built if run in built_on_it else single for run in ranked]
+    base, built, single = kinds.values()
+    colours = [base if run == baseline else built if run in built_on_it else single for run in ranked]
     if baseline in ranked:
-        axes.axhline(ranked[baseline], color=own, linewidth=0.8, linestyle="--", zorder=0.8)
+        axes.axhline(ranked[baseline], color=base, linewidth=0.8, linestyle="--", zorder=0.8)
     handles = [Patch(color=colour, label=kind) for kind, colour in kinds.items() if colour in colours]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(kinds))
     axes.bar_label(axes.bar(list(ranked), list(ranked.values()), 0.6, color=colours), fmt="%.3f", padding=2)

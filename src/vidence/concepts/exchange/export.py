@@ -22,10 +22,10 @@ def set_of(videos: Sequence[str], default: str) -> str:
 
 
 def write_models(folder: Path, model: ConceptModel) -> None:
-    for part in model.sets:
-        for number, column in enumerate(part.columns):
+    for group in model.bank.sets:
+        for number, column in enumerate(group.columns):
             concept = file_name(model.concepts[column])
-            write_model(folder / "models" / concept / f"subshot_{part.feature}" / "model.mat", part, number)
+            write_model(folder / "models" / concept / f"subshot_{group.feature}" / "model.mat", group, number)
 
 
 def write_videos(

@@ -7,7 +7,8 @@ A_CL3_3 = (1 - w) A_CL4_4 + w text, with each concept's w chosen on the fusion p
 A_CL2_2, A_CL1_1: each concept's best run on the selection partition
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,13 +17,26 @@ import numpy as np
 from vidence.concepts.runs import Runs
 from vidence.concepts.table2.ingredients import CONCATENATED, CONTEXT, EMD, MADE_OF, PYRAMID, TEXT
 from vidence.datasets.collection import TRAIN
+from vidence.datasets.concept_data import DIMENSIONS
 from vidence.learn.concept.boosted_crf import fuse_context
+from vidence.learn.concept.fusion import fusion_term
 from vidence.metrics.ranking import average_precision
 
 TEXT_WEIGHTS = np.arange(10) / 10
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True)
+class IngredientScores:
+    """Of one feature or ingredient, for a bundle of concepts."""
+
+    method: str
+    moments: dict[str, tuple[float, float]]
+    """By concept, the mean and deviation of its out-of-fold scores."""
+    scores: np.ndarray
+    """Raw decision values, all subshots x these concepts."""
+
+
+class IngredientChoice(NamedTuple):
     run: str
     concept: str
     chosen: str
@@ -34,7 +48,19 @@ class Choice(NamedTuple):
 @dataclass
 class Chain:
     scores: dict[str, np.ndarray] = field(default_factory=dict)
-    choices: list[Choice] = field(default_factory=list)
+    choices: list[IngredientChoice] = field(default_factory=list)
+
+
+def join_ingredients(
+    base: Runs, bundles: Iterable[IngredientScores], fusion: str
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The `features` and `detectors` of `chain_runs`."""
+    scores: dict[str, np.ndarray] = defaultdict(lambda: np.empty(base.labels.shape))
+    for bundle in bundles:
+        if columns := [base.concepts.index(concept) for concept in bundle.moments]:
+            means, deviations = np.transpose(list(bundle.moments.values()))
+            scores[bundle.method][:, columns] = fusion_term(fusion, bundle.scores, means, deviations)
+    return np.asarray(sum(scores.pop(name) for name in DIMENSIONS)) / len(DIMENSIONS), dict(scores)
 
 
 def chain_runs(
@@ -70,7 +96,7 @@ def _add_context(chain: Chain, base: Runs, folds: int) -> None:
     partition = " and ".join(np.unique(split[rows]).tolist())
     for concept, gain in zip(base.concepts, context.gains.tolist(), strict=True):
         chosen = f"context, rounds: {context.rounds}" if gain > 0 else "no context"
-        chain.choices.append(Choice("A_CL5_5", concept, chosen, partition, max(gain, 0.0)))
+        chain.choices.append(IngredientChoice("A_CL5_5", concept, chosen, partition, max(gain, 0.0)))
 
 
 def _add_text(chain: Chain, base: Runs, text: np.ndarray) -> None:
@@ -81,7 +107,7 @@ def _add_text(chain: Chain, base: Runs, text: np.ndarray) -> None:
     for column, concept in enumerate(base.concepts):
         best, partition, gain = judge.best(column, visual[:, column] + np.outer(TEXT_WEIGHTS, pull[:, column]))
         weights.append(TEXT_WEIGHTS[best])
-        chain.choices.append(Choice("A_CL3_3", concept, f"text weight {weights[-1]:g}", partition, gain))
+        chain.choices.append(IngredientChoice("A_CL3_3", concept, f"text weight {weights[-1]:g}", partition, gain))
     chain.scores["A_CL3_3"] = visual + pull * weights
 
 
@@ -91,7 +117,7 @@ def _add_best(chain: Chain, base: Runs, run: str) -> None:
         candidates = [chain.scores[name][:, column] for name in names]
         best, partition, gain = judge.best(column, candidates)
         columns.append(candidates[best])
-        chain.choices.append(Choice(run, concept, names[best], partition, gain))
+        chain.choices.append(IngredientChoice(run, concept, names[best], partition, gain))
     chain.scores[run] = np.column_stack(columns)
 
 

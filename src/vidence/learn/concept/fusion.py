@@ -6,12 +6,17 @@
 Columbia374 prints 1 / (1 + exp(f)), which falls as the score rises; the rising sigmoid is the one that ranks rightly.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vidence.errors import InputError
+
 FUSIONS = ("standardised", "paper")
+
+
+def check_fusion(fusion: str) -> None:
+    if fusion not in FUSIONS:
+        raise InputError(f"fusion must be {' or '.join(FUSIONS)}, not {fusion!r}")
 
 
 def sigmoid(scores: ArrayLike) -> np.ndarray:
@@ -24,14 +29,6 @@ def standardise(scores: ArrayLike, mean: ArrayLike, deviation: ArrayLike) -> np.
     return np.subtract(scores, mean, dtype=np.float64) / np.where(np.asarray(deviation) > 0, deviation, 1.0)
 
 
-def paper_fusion(scores: Sequence[np.ndarray]) -> np.ndarray:
-    """Fuse raw scores, an array per feature."""
-    return np.asarray(sum(sigmoid(raw) for raw in scores)) / len(scores)
-
-
-def standardised_fusion(
-    scores: Sequence[np.ndarray], means: Sequence[ArrayLike], deviations: Sequence[ArrayLike]
-) -> np.ndarray:
-    """Fuse raw scores, an array per feature, given each feature's `Detector.mean` and `.deviation` per concept."""
-    parts = zip(scores, means, deviations, strict=True)
-    return np.asarray(sum(sigmoid(standardise(*part)) for part in parts)) / len(scores)
+def fusion_term(fusion: str, scores: ArrayLike, mean: ArrayLike, deviation: ArrayLike) -> np.ndarray:
+    """One feature's scores, from 0 to 1, as they enter the mean."""
+    return sigmoid(scores if fusion == "paper" else standardise(scores, mean, deviation))

@@ -43,26 +43,26 @@ class PairwiseKernel:
         space = partial(_Pairs, self, X, threads)
         return train_in_space(space, checked_labels(Y, len(X)), settings, groups, memory, threads)
 
-    def score(self, machines: Sequence[RbfSvm], trained_on: np.ndarray, X: np.ndarray, threads: int = 1) -> np.ndarray:
-        """Raw decision values, shots x machines."""
+    def score(self, svms: Sequence[RbfSvm], trained_on: np.ndarray, X: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Raw decision values, shots x SVMs."""
         distances = partial(self.distances, trained_on)
-        return _scores(self, machines, lambda rows, shots: distances(rows, X, shots), np.arange(len(X)), threads)
+        return _scores(self, svms, lambda rows, shots: distances(rows, X, shots), np.arange(len(X)), threads)
 
 
 def _scores(
     kernel: PairwiseKernel,
-    machines: Sequence[RbfSvm],
+    svms: Sequence[RbfSvm],
     distances: Callable[[np.ndarray, np.ndarray], np.ndarray],
     shots: np.ndarray,
     threads: int,
 ) -> np.ndarray:
-    support, places = np.unique(np.concatenate([machine.support for machine in machines]), return_inverse=True)
-    starts = np.cumsum([0, *(len(machine.support) for machine in machines)])
-    terms = np.concatenate([machine.coefficients for machine in machines]), places, starts
-    weights = sparse.csr_array(terms, (len(machines), len(support)))  # sums each machine's terms in its own order
-    gammas, intercepts = np.array([(machine.gamma, machine.intercept) for machine in machines]).T
+    support, places = np.unique(np.concatenate([svm.support for svm in svms]), return_inverse=True)
+    starts = np.cumsum([0, *(len(svm.support) for svm in svms)])
+    terms = np.concatenate([svm.coefficients for svm in svms]), places, starts
+    weights = sparse.csr_array(terms, (len(svms), len(support)))  # sums each SVM's terms in its own order
+    gammas, intercepts = np.array([(svm.gamma, svm.intercept) for svm in svms]).T
     by_gamma = {gamma: weights[np.flatnonzero(gammas == gamma)] for gamma in np.unique(gammas).tolist()}
-    scores = np.empty((len(shots), len(machines)), np.float32)
+    scores = np.empty((len(shots), len(svms)), np.float32)
 
     def score_block(first: int) -> None:
         rows = slice(first, first + _SHOTS_AT_ONCE)
@@ -120,8 +120,8 @@ class _Pairs:
         kind = SharedKernelFitter if self._kernel.exponential else _ComplementFitter
         return kind(lambda memory: RowCache(len(members), np.float32, memory, fill), 1, labels, workspace)
 
-    def scores(self, machines: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray:
-        return _scores(self._kernel, machines, self._between, shots, threads)
+    def scores(self, svms: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray:
+        return _scores(self._kernel, svms, self._between, shots, threads)
 
 
 class _ComplementFitter(SharedKernelFitter):

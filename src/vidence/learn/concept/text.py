@@ -58,16 +58,16 @@ def train_text_detectors(
         out_of_fold[spoken] = np.array([fold.scores for fold in search.folds])[folds, np.arange(len(folds))]
         labelled, final = out_of_fold[spoken[labels != 0]].astype(np.float64), search.final
         used = np.flatnonzero(final.coefficients)
-        machine = 0.0, used, final.coefficients[used], final.intercept
-        yield column, Detector(*machine, search.C, search.table, out_of_fold, labelled.mean(), labelled.std())
+        svm = 0.0, used, final.coefficients[used], final.intercept
+        yield column, Detector(*svm, search.C, search.table, out_of_fold, labelled.mean(), labelled.std())
 
 
-def score_text(machines: Sequence[RbfSvm], X: sparse.csr_array) -> np.ndarray:
-    """Raw decision values, shots x machines."""
-    weights = np.zeros((X.shape[1], len(machines)))
-    for column, machine in enumerate(machines):
-        weights[machine.support, column] = machine.coefficients
-    scores = X @ weights + [machine.intercept for machine in machines]
+def score_text(svms: Sequence[RbfSvm], X: sparse.csr_array) -> np.ndarray:
+    """Raw decision values, shots x SVMs."""
+    weights = np.zeros((X.shape[1], len(svms)))
+    for column, svm in enumerate(svms):
+        weights[svm.support, column] = svm.coefficients
+    scores = X @ weights + [svm.intercept for svm in svms]
     scores[np.diff(X.indptr) == 0] = np.nan
     return scores.astype(np.float32)
 

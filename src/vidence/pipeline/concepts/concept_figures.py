@@ -4,17 +4,16 @@ from pathlib import Path
 
 from vidence.concepts.runs import FUSION
 from vidence.concepts.table2.ingredients import MADE_OF
+from vidence.concepts.tables import ConceptTables
 from vidence.datasets.concept_data import DIMENSIONS
-from vidence.pipeline.concepts.outputs import (
-    ConceptTables,
-)
 from vidence.pipeline.facts import Drawing
 from vidence.pipeline.report.figures import save_figures
 from vidence.report.concept_figures import concept_bars, run_bars
+from vidence.report.tables import by_run
 
 
 def run(tables: ConceptTables, folder: Path, drawing: Drawing, output: dict[str, Path]) -> None:
-    aps, measure, title = tables.aps, tables.measure, drawing.title
+    aps, measure, title = by_run(tables.measures, "concept", tables.measure), tables.measure_name, drawing.title
     compared = {name: aps[name] for name in (FUSION, *DIMENSIONS)}
     figures = {
         "ap": concept_bars(f"{title}: test shots, each feature and their fusion", measure, compared),

@@ -5,73 +5,56 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from vidence.concepts.evaluation import Truth
-from vidence.concepts.runs import FUSION, Runs
+from vidence.concepts.evaluation import JudgedShots
+from vidence.concepts.runs import FUSION
 from vidence.concepts.subshots import Subshots
-from vidence.datasets.collection import TEST
+from vidence.concepts.tables import ConceptTables
 from vidence.metrics.ranking import mean_average_precision
-from vidence.pipeline.concepts.outputs import (
-    BankSummary,
-    ConceptTables,
-)
 from vidence.pipeline.facts import Listing
 from vidence.report.html.inputs import Place, Subject, Task, Timeline
+from vidence.report.tables import by_run
 
 
 def concept_task(
-    listed: Listing,
-    tables: ConceptTables,
-    table: Runs,
-    bank: BankSummary,
-    qrels: Mapping[str, Mapping[str, int]],
-    keyframes: Mapping[str, Mapping[str, str]],
-    depth: int | None,
+    listed: Listing, tables: ConceptTables, test: JudgedShots, keyframes: Mapping[str, Mapping[str, str]]
 ) -> Task:
     """`keyframes` are those of the test subshots that have a picture file."""
-    rows = np.flatnonzero(table.subshots.split == TEST)
-    test = table.subshots[rows]
-    shots, places = test.shot[test.firsts], _Places(test, listed, keyframes)
-    figures = {(result["run"], result["concept"]): result for result in tables.results}
-    columns = {concept: n for n, concept in enumerate(table.concepts) if (FUSION, concept) in figures}
+    places, infaps = _Places(test.subshots, listed, keyframes), by_run(tables.measures, "concept", "infap")
     # Relevant shots of unreadable videos count as misses, so items without a score stand in for them.
-    spare = max((result["unscored_positives"] for result in figures.values()), default=0)
+    spare = max((truth.unscored for truth in test.truths.values()), default=0)
     trained: dict[str, dict[str, str]] = defaultdict(dict)
-    for detector in bank.detectors:
-        cell = f"C {detector['C']:g}, gamma {detector['gamma']:.3g}, {detector['support_vectors']:,} support vectors"
-        trained[detector["concept"]][detector["feature"]] = cell
+    for d in tables.detectors.to_dict("records"):
+        cell = f"C {d['C']:g}, gamma {d['gamma']:.3g}, {d['support_vectors']:,} support vectors"
+        trained[d["concept"]][d["feature"]] = cell
 
-    def subject(concept: str, column: int) -> Subject:
-        labels, unscored = table.labels[rows, column], figures[FUSION, concept]["unscored_positives"]
-        truth = Truth.of_qrels(shots, qrels[concept]) if qrels else Truth.of_labels(test, labels, unscored)
-        missed, fused = np.arange(spare) < unscored, table.scores[FUSION][rows, column]
-        positive = np.repeat(truth.judgements > 0, places.lengths) if qrels else labels > 0
-        inferred = {"infAP": f"{figures[FUSION, concept]['infap']:.3f}"} if qrels else {}
+    def subject(concept: str) -> Subject:
+        truth, fused = test.truths[concept], test.subshot_scores(FUSION, concept)
+        missed = np.arange(spare) < truth.unscored
+        positive = np.repeat(truth.judgements > 0, places.lengths) if test.qrels else test.subshot_labels(concept) > 0
+        inferred = {"infAP": f"{infaps[FUSION][concept]:.3f}"} if test.qrels else {}
         return Subject(
             concept,
             np.append(truth.judgements > 0, missed),
             np.append(truth.pooled | (truth.judgements >= 0), missed),
-            {
-                run: np.append(test.shot_maxima(matrix[rows, column]), np.full(spare, np.nan))
-                for run, matrix in table.scores.items()
-            },
+            {run: np.append(test.scores(run, concept), np.full(spare, np.nan)) for run in test.runs},
             FUSION,
             lambda shot: places.of(shot, fused, positive),
             facts=inferred | trained[concept],
             unjudged=np.append(truth.judgements < 0, np.zeros(spare, bool)),
         )
 
-    inferred = {run: mean_average_precision([figures[run, c]["infap"] for c in columns]) for run in table.scores}
+    inferred = {run: mean_average_precision([infaps[run][c] for c in test.truths]) for run in test.runs}
     return Task(
         "concept",
         "shot",
-        shots.tolist(),
-        [*test.group[test.firsts].tolist(), *(f"\tunscored {n}" for n in range(spare))],
-        list(table.scores),
-        len(columns),
-        (subject(concept, column) for concept, column in columns.items()),
-        depth,
-        measures={"mean infAP": inferred} if qrels else {},
-        skipped=list(tables.skipped.items()),
+        test.names.tolist(),
+        [*test.subshots.group[test.subshots.firsts].tolist(), *(f"\tunscored {n}" for n in range(spare))],
+        test.runs,
+        len(test.truths),
+        map(subject, test.truths),
+        tables.depth,
+        measures={"mean infAP": inferred} if test.qrels else {},
+        skipped=list(tables.skipped.itertuples(index=False, name=None)),
     )
 
 

@@ -6,9 +6,7 @@ from pathlib import Path
 from vidence.concepts.keyframes import detected_subshots, given_subshots
 from vidence.datasets.concept_data import GivenSubshot
 from vidence.fingerprint import code_digest, digest, file_digest
-from vidence.pipeline.concepts.outputs import (
-    KeyframeShard,
-)
+from vidence.pipeline.concepts.outputs import KeyframeShard
 from vidence.pipeline.engine.journal import Record
 from vidence.pipeline.engine.shards import Source, process_videos
 from vidence.video.shots import THRESHOLD

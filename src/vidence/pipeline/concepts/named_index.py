@@ -6,20 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from vidence.concepts.index import ConceptIndex
+from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.search.named import named_scores, text_of
 from vidence.concepts.subshots import Subshots
 from vidence.console import say
 from vidence.features.encoders import Encoder
-from vidence.pipeline.concepts.outputs import (
-    LabelledSubshots,
-)
 from vidence.pipeline.engine.shards import Shard, read_records
 from vidence.pipeline.facts import Listing
 from vidence.pipeline.features.outputs import Preparation
 
 
 def run(
-    parts: Iterator[LabelledSubshots],
+    roles: Iterator[LabelledSubshots],
     embedded: list[Shard],
     weights: Preparation,
     videos: Listing,
@@ -28,7 +26,7 @@ def run(
 ) -> None:
     encoder, folder = Encoder(weights.folder, digest=weights.settings["weights"]), output["index"].parent
     texts = encoder.encode_text([text_of(name) for name in names])
-    subshots = Subshots.join([part.subshots for part in parts])
+    subshots = Subshots.join([role.subshots for role in roles])
     cosines, rows = np.empty((len(subshots), len(names)), np.float32), subshots.by_video()
     for video, record in read_records(embedded):
         # Unlike a BLAS product, this rounds a cosine the same way whatever other names there are.

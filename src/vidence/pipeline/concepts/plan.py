@@ -3,13 +3,14 @@
 import difflib
 from collections.abc import Iterable, Sequence
 
+from vidence.concepts.annotation import concepts_of
 from vidence.config.concepts import Concepts
 from vidence.console import say
 from vidence.datasets.collection import TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.errors import InputError
 from vidence.pipeline.concepts.plan_chain import check_runs, plan_chain
-from vidence.pipeline.concepts.plan_subshots import Part, concepts_of, plan_parts
+from vidence.pipeline.concepts.plan_subshots import RolePlan, plan_roles
 from vidence.pipeline.concepts.plan_training import plan_bundles, threads_for
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
 from vidence.pipeline.study import Study
@@ -29,42 +30,43 @@ def check_concepts(config: Concepts, studies: Iterable[Study]) -> list[str]:
     ]
 
 
-def plan_concepts(plan: Plan, study: Study) -> dict[str, Part]:
+def plan_concepts(plan: Plan, study: Study) -> dict[str, RolePlan]:
     config, data, whole = study.config.concepts, study.collection.concepts, study.wildcards()
     concepts = [concept for concept in concepts_of(study.collection) if config.only is None or concept in config.only]
     if not concepts:
         raise InputError(f"{study.name}: it has no concept to detect. Give `segments`, `annotations` or labels.")
-    parts = plan_parts(plan, study, concepts)
-
-    def sized(subshots: int, bytes_per_score: float, threads: int = 1) -> Resources:
-        scores = subshots * len(concepts)
-        return Resources(1000 + (subshots * 3000 + scores * bytes_per_score) / 1e6, 5 + scores / 2e6, threads)
-
+    roles = plan_roles(plan, study, concepts)
     if data.models:
         _plan_released_models(plan, study, concepts)
     else:
-        _plan_training(plan, study, concepts, parts.get(TRAIN))
-        plan.add("concept_model", whole, sized(parts[TRAIN].size, 80), fusion=config.fusion)
-    for role, part in parts.items():
+        _plan_training(plan, study, concepts, roles.get(TRAIN))
+    for role, role_plan in roles.items():
         if role != TRAIN or data.models or config.export:  # the runs take the training subshots' out-of-fold scores
-            plan.add("score_concepts", study.wildcards(role=role), sized(part.size, 60, threads_for(part)))
-    everything = sized(sum(part.size for part in parts.values()), 50)
+            scoring = _sized(role_plan.size, len(concepts), 60, threads_for(role_plan))
+            plan.add("score_concepts", study.wildcards(role=role), scoring)
+    everything = _sized(sum(role_plan.size for role_plan in roles.values()), len(concepts), 50)
     plan.add("concept_runs", whole, everything)
     if config.runs:
-        plan_chain(plan, study, concepts, parts)
+        plan_chain(plan, study, concepts, roles)
     if config.export:
         slow, folder = Resources(everything.memory_mb, 4 * everything.minutes), study.results("concepts", "columbia374")
         plan.add("export_columbia374", whole, slow, name=study.name, folder=folder)
     plan.add_facts(study.name, "qrels", data.qrels)
     plan.add("concept_tables", whole, everything, numbers=data.numbers, measure=config.measure, depth=config.depth)
     plan.add("concept_figures", whole, folder=study.results("concepts", "figures"), drawing=study.drawing())
-    return parts
+    return roles
 
 
-def _plan_training(plan: Plan, study: Study, concepts: Sequence[str], train: Part | None) -> None:
+def _sized(subshots: int, concepts: int, bytes_per_score: float, threads: int = 1) -> Resources:
+    scores = subshots * concepts
+    return Resources(1000 + (subshots * 3000 + scores * bytes_per_score) / 1e6, 5 + scores / 2e6, threads)
+
+
+def _plan_training(plan: Plan, study: Study, concepts: Sequence[str], train: RolePlan | None) -> None:
     if train is None or len({v.group for v in study.present(TRAIN) if v.split == TRAIN}) < 2:
         raise InputError(f"{study.name}: concepts need training videos in two or more groups")
-    training = plan_bundles(study, concepts, train, study.config.concepts.negatives)
+    config = study.config.concepts
+    training = plan_bundles(study, concepts, train, config.negatives)
     for feature in DIMENSIONS:
         for number, bundle in enumerate(training.bundles, 1):
             train.add(
@@ -77,6 +79,8 @@ def _plan_training(plan: Plan, study: Study, concepts: Sequence[str], train: Par
                 settings=training.settings,
                 memory_mb=training.memory_mb,
             )
+    joining = _sized(train.size, len(concepts), 80)
+    plan.add("concept_model", study.wildcards(), joining, settings=training.settings, fusion=config.fusion)
 
 
 def _plan_released_models(plan: Plan, study: Study, concepts: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from vidence.concepts.table2.ingredients import CONCATENATED, EMD, PYRAMID, TEXT, with_ingredients
 from vidence.console import say
@@ -11,7 +12,7 @@ from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.reading import Findings, some
 from vidence.datasets.transcripts import find_transcripts, read_transcript
 from vidence.fingerprint import digest
-from vidence.pipeline.concepts.plan_subshots import Part, keyframe_files
+from vidence.pipeline.concepts.plan_subshots import RolePlan, keyframe_files
 from vidence.pipeline.concepts.plan_training import plan_bundles
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
 from vidence.pipeline.study import Study, source_of
@@ -43,23 +44,23 @@ def check_runs(study: Study) -> list[str]:
     return []
 
 
-def plan_chain(plan: Plan, study: Study, concepts: Sequence[str], parts: Mapping[str, Part]) -> None:
+def plan_chain(plan: Plan, study: Study, concepts: Sequence[str], roles: Mapping[str, RolePlan]) -> None:
     config = study.config.concepts
-    wanted, size = with_ingredients(config.runs or ()), sum(part.size for part in parts.values())
+    wanted, size = with_ingredients(config.runs or ()), sum(role_plan.size for role_plan in roles.values())
     if PYRAMID in wanted:
-        _plan_words(plan, study, parts)
+        _plan_words(plan, study, roles)
     if EMD in wanted:
-        _plan_frames(plan, study, parts)
+        _plan_frames(plan, study, roles)
     further = [method for method in (PYRAMID, TEXT, EMD) if method in wanted]
     for method in (*DIMENSIONS, CONCATENATED, *further):
         negatives = min(1.0, 2 * config.negatives) if method in DIMENSIONS else config.negatives
-        training = plan_bundles(study, concepts, parts[TRAIN], negatives)
+        training = plan_bundles(study, concepts, roles[TRAIN], negatives)
         unused = {"gamma", "engine"} if method in further else set()
         settings = {key: value for key, value in training.settings.items() if key not in unused}
         resources = replace(
             training.resources,
             memory_mb=training.resources.memory_mb + size * _BYTES_PER_SUBSHOT.get(method, 5000) / 1e6,
-            minutes=training.resources.minutes + size * parts[TRAIN].size / _PAIRS_PER_MINUTE,
+            minutes=training.resources.minutes + size * roles[TRAIN].size / _PAIRS_PER_MINUTE,
         )
         transcripts = _transcripts(study) if method == TEXT else {}
         shared = {"method": method, "settings": settings, "memory_mb": training.memory_mb, "transcripts": transcripts}
@@ -67,43 +68,44 @@ def plan_chain(plan: Plan, study: Study, concepts: Sequence[str], parts: Mapping
             wildcards = study.wildcards(method=method, batch=str(number))
             job = plan.add("chain_detectors", wildcards, resources, concepts=bundle, **shared)
             job.watches = file_states(path for paths in transcripts.values() for path in paths)
-    resources = Resources(1000 + size * len(concepts) * 200 / 1e6, 10 + size * parts[TRAIN].size / 2e8)
+    resources = Resources(1000 + size * len(concepts) * 200 / 1e6, 10 + size * roles[TRAIN].size / 2e8)
     plan.add(
         "chain_runs", study.wildcards(), resources, wanted=sorted(wanted), fusion=config.fusion, folds=config.folds
     )
 
 
-def _plan_words(plan: Plan, study: Study, parts: Mapping[str, Part]) -> None:
+def _plan_words(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None:
     # Chosen by a hash, so that a new training video seldom changes the lexicons, and with them every video's words.
-    train, seed = parts[TRAIN], study.config.concepts.seed
-    chosen = sorted((source for own in train.bundles.values() for source in own), key=lambda s: digest(s.video, seed))
+    train, seed = roles[TRAIN], study.config.concepts.seed
+    chosen = sorted(chain.from_iterable(train.bundles.values()), key=lambda s: digest(s.video, seed))
     paths = {source.video: source.path for source in chosen[:_LEXICON_VIDEOS]}
     train.add(plan, "lexicons", {}, Resources(1000, 20), paths=paths, files=keyframe_files(study, paths), seed=seed)
-    for role, part in parts.items():
-        for bundle, videos in part.bundles.items():
+    for role, role_plan in roles.items():
+        for bundle, videos in role_plan.bundles.items():
             wildcards, files = {"role": role, "bundle": bundle}, keyframe_files(study, (s.video for s in videos))
-            job = part.add(plan, "keyframe_words", wildcards, _decoding(part), videos=videos, files=files)
+            job = role_plan.add(plan, "keyframe_words", wildcards, _decoding(role_plan), videos=videos, files=files)
             job.serves["method"] = [PYRAMID]
 
 
-def _plan_frames(plan: Plan, study: Study, parts: Mapping[str, Part]) -> None:
+def _plan_frames(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None:
     known = {video.id: video for video in study.collection.videos}
-    for role, part in parts.items():
-        for bundle, sources in part.bundles.items():
+    for role, role_plan in roles.items():
+        for bundle, sources in role_plan.bundles.items():
             videos = [source_of(known[source.video]) for source in sources]
-            job = part.add(plan, "subshot_frames", {"role": role, "bundle": bundle}, _decoding(part), videos=videos)
+            job = role_plan.add(
+                plan, "subshot_frames", {"role": role, "bundle": bundle}, _decoding(role_plan), videos=videos
+            )
             job.serves["method"] = [EMD]
 
 
-def _decoding(part: Part) -> Resources:
-    return Resources(1000, 10 + part.size / len(part.bundles) / 200)
+def _decoding(role_plan: RolePlan) -> Resources:
+    return Resources(1000, 10 + role_plan.size / len(role_plan.bundles) / 200)
 
 
 def _transcripts(study: Study) -> dict[str, list[str]]:
     findings, videos = Findings(), [video for video in study.collection.videos if not video.missing]
     files = find_transcripts(videos, study.settings.transcripts, findings)
-    paths = [path for own in files.values() for path in own]
-    for path in paths:
+    for path in chain.from_iterable(files.values()):
         with findings.gathering():
             read_transcript(path)
     findings.raise_problems()

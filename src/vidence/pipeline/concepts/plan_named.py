@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from vidence.concepts.annotation import concepts_of
 from vidence.concepts.search.query import words_of
 from vidence.config.concepts import Concepts
 from vidence.errors import InputError
 from vidence.features.weights import HUB_NAMES
-from vidence.pipeline.concepts.plan_subshots import Part, concepts_of, keyframe_files, plan_parts
+from vidence.pipeline.concepts.plan_subshots import RolePlan, keyframe_files, plan_roles
 from vidence.pipeline.engine.plan import Plan, Resources
 from vidence.pipeline.features.plan import plan_weights
 from vidence.pipeline.study import Study
@@ -32,20 +33,20 @@ def has_only_names(study: Study) -> bool:
     return bool(config.names) and not annotated
 
 
-def plan_named(plan: Plan, study: Study, parts: Mapping[str, Part]) -> None:
-    """`parts` are those of the trained concepts, if there are any."""
+def plan_named(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None:
+    """`roles` are those of the trained concepts, if there are any."""
     names = study.config.concepts.names or []
     if study.collection.concepts.features:
         raise InputError(f"{study.name}: `concepts.names` needs videos or keyframes, and it has released features only")
-    parts = parts or plan_parts(plan, study, [])
+    roles = roles or plan_roles(plan, study, [])
     plan_weights(plan, study, _MODEL, HUB_NAMES[_MODEL])
-    for role, part in parts.items():
-        for bundle, videos in part.bundles.items():
-            resources = Resources(_MODEL_MB, 10 + _MINUTES_PER_INPUT * part.size / len(part.bundles))
+    for role, role_plan in roles.items():
+        for bundle, videos in role_plan.bundles.items():
+            resources = Resources(_MODEL_MB, 10 + _MINUTES_PER_INPUT * role_plan.size / len(role_plan.bundles))
             files = keyframe_files(study, (source.video for source in videos))
             plan.add(
                 "embed_keyframes", study.wildcards(role=role, bundle=bundle), resources, videos=videos, files=files
             )
-    size = sum(part.size for part in parts.values())
+    size = sum(role_plan.size for role_plan in roles.values())
     resources = Resources(_MODEL_MB + size * (3000 + 20 * len(names)) / 1e6, 10 + _MINUTES_PER_INPUT * len(names))
     plan.add("named_index", study.wildcards(), resources, names=names)

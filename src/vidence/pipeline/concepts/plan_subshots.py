@@ -1,12 +1,12 @@
 """Plan the jobs from video files, keyframes or released features to labelled subshots."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vidence.datasets.collection import HELD_OUT, TEST, TRAIN, UNLABELLED, Collection, Video
-from vidence.datasets.concept_data import DIMENSIONS, NEGATIVE
+from vidence.concepts.annotation import annotations_of
+from vidence.datasets.collection import HELD_OUT, TEST, TRAIN, UNLABELLED, Video
+from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.reading import file_state
 from vidence.fingerprint import digest
 from vidence.pipeline.engine.plan import Job, Plan, Resources, file_states
@@ -14,14 +14,13 @@ from vidence.pipeline.engine.shards import Source
 from vidence.pipeline.features.plan_segments import plan_segment_check
 from vidence.pipeline.study import Study, source_of
 
-PARTS = {TRAIN: (TRAIN,), "held_out": HELD_OUT, TEST: (TEST,), UNLABELLED: (UNLABELLED,)}
+ROLES = {TRAIN: (TRAIN,), "held_out": HELD_OUT, TEST: (TEST,), UNLABELLED: (UNLABELLED,)}
 # Subshots are not known before they are detected. Broadcast MPEG-1 has one in about 700 kB, and small H.264 in 100 kB.
 _VIDEO_BYTES_PER_SUBSHOT, _TEXT_BYTES_PER_NUMBER = 300_000, 8
-_WHOLE_VIDEO = 0.0, float("inf")
 
 
 @dataclass(frozen=True)
-class Part:
+class RolePlan:
     """The videos of one role."""
 
     role: str
@@ -33,43 +32,35 @@ class Part:
     dataset: str
 
     def add(self, plan: Plan, rule: str, wildcards: dict[str, str], resources: Resources, /, **settings: Any) -> Job:
-        """Plan a job that depends on this part and on the training part alone."""
+        """Plan a job that depends on this role's videos and the training videos alone."""
         job = plan.add(rule, {"dataset": self.owner, **wildcards}, resources, **settings)
         job.serves.setdefault("dataset", []).append(self.dataset)
         return job
 
 
-def concepts_of(collection: Collection) -> list[str]:
-    data = collection.concepts
-    named = {segment.label for segment in collection.segments}
-    named |= {mark.concept for marks in data.marks.values() for mark in marks}
-    named |= {concept for files in data.annotation.values() for concept in files}
-    return sorted(data.models or named or collection.events)
-
-
-def plan_parts(plan: Plan, study: Study, concepts: Sequence[str]) -> dict[str, Part]:
-    """The parts that have videos. Each is gathered apart, so that a new test video changes no job of training."""
-    data, annotations = study.collection.concepts, _annotations(study.collection, concepts)
-    parts, training = {}, ""
-    for role, splits in PARTS.items():
+def plan_roles(plan: Plan, study: Study, concepts: Sequence[str]) -> dict[str, RolePlan]:
+    """The roles that have videos. Each is gathered apart, so that a new test video changes no job of training."""
+    data, annotations = study.collection.concepts, annotations_of(study.collection, concepts)
+    roles, training = {}, ""
+    for role, splits in ROLES.items():
         if not (videos := [video for video in study.collection.videos if video.split in splits]):
             continue
         sources = [_source(study, video) for video in videos if not video.missing]
-        described = {video.id: (video.split, video.group, annotations[video.id]) for video in videos}
+        annotated = {video.id: (video.split, video.group, vars(annotations[video.id])) for video in videos}
         listed = [(data.subshots.get(video.id), data.features.get(video.id)) for video in videos]
-        work = digest(training, role, concepts, sources, described, listed)
+        work = digest(training, role, concepts, sources, annotated, listed)
         training = work if role == TRAIN else training
         size, owner = _size(study, sources), plan.owner(work, study.name)
-        parts[role] = part = Part(role, study.bundle(sources), size, owner, study.name)
-        for bundle in part.bundles:
-            _plan_keyframes(plan, study, part, bundle)
+        roles[role] = role_plan = RolePlan(role, study.bundle(sources), size, owner, study.name)
+        for bundle in role_plan.bundles:
+            _plan_keyframes(plan, study, role_plan, bundle)
         if not data.features:  # listed subshots may end before their video does
             plan_segment_check(plan, study, "concepts", role, {s.video for s in sources} - data.subshots.keys())
-        files = [path for video in videos for path in annotations[video.id]["files"].values()]
+        files = [path for video in videos for path in annotations[video.id].files.values()]
         resources = Resources(500 + size * (4000 + 3 * len(concepts)) / 1e6, 5 + len(files) / 2000)
-        settings = {"videos": described, "concepts": concepts, "max_failed_share": study.config.jobs.max_failed_share}
-        part.add(plan, "subshots", {"role": role}, resources, role=role, **settings).watches = file_states(files)
-    return parts
+        settings = {"videos": annotated, "concepts": concepts, "max_failed_share": study.config.jobs.max_failed_share}
+        role_plan.add(plan, "subshots", {"role": role}, resources, role=role, **settings).watches = file_states(files)
+    return roles
 
 
 def keyframe_files(study: Study, videos: Iterable[str]) -> dict[str, list[str]]:
@@ -96,50 +87,19 @@ def _size(study: Study, sources: Iterable[Source]) -> int:
     return sum(len(data.subshots.get(video, ())) or 4 + size // per_subshot for video, _, size, _, _ in sources)
 
 
-def _plan_keyframes(plan: Plan, study: Study, part: Part, bundle: str) -> None:
-    data, config, videos = study.collection.concepts, study.config.concepts, part.bundles[bundle]
+def _plan_keyframes(plan: Plan, study: Study, role_plan: RolePlan, bundle: str) -> None:
+    data, config, videos = study.collection.concepts, study.config.concepts, role_plan.bundles[bundle]
     listed = {video: data.subshots[video] for video, *_ in videos if video in data.subshots}
     resources = Resources(1000, 5 + sum(source.size for source in videos) / 50e6 + _size(study, videos) / 2000)
-    wildcards = {"role": part.role, "bundle": bundle}
+    wildcards = {"role": role_plan.role, "bundle": bundle}
     if data.features:
         files = {video: data.features[video] for video, *_ in videos}
-        job = part.add(plan, "released_features", wildcards, resources, videos=videos, files=files, listed=listed)
+        job = role_plan.add(plan, "released_features", wildcards, resources, videos=videos, files=files, listed=listed)
         job.watches = file_states(path for paths in files.values() for path in paths.values())
         return
     cuts = {"shortest_shot": config.shortest_shot} | (
         {"threshold": config.cut_threshold} if config.cut_threshold else {}
     )
-    job = part.add(plan, "keyframes", wildcards, resources, videos=videos, listed=listed, cuts=cuts)
-    job.watches = file_states(subshot.keyframe for own in listed.values() for subshot in own if subshot.keyframe)
+    job = role_plan.add(plan, "keyframes", wildcards, resources, videos=videos, listed=listed, cuts=cuts)
+    job.watches = file_states(s.keyframe for subshots in listed.values() for s in subshots if s.keyframe)
     job.serves["task"] = ["concepts"]
-
-
-def _annotations(collection: Collection, concepts: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """By video, the arguments of its `Annotation`."""
-    data, wanted, segments = collection.concepts, set(concepts), defaultdict(list)
-    for segment in collection.segments:
-        segments[segment.video].append((segment.label, segment.start, segment.end))
-    by_video_label = not (collection.segments or data.marks or data.annotation or data.models)
-    only_positives = not any(mark.label == NEGATIVE for marks in data.marks.values() for mark in marks)
-    not_events = sorted(wanted - set(collection.events))
-    annotations = {}
-    for video in collection.videos:
-        own, marks = segments.get(video.id, []), data.marks.get(video.id, ())
-        unknown: Sequence[str] | None = None
-        if video.split == UNLABELLED:
-            own, marks = [], ()
-        elif by_video_label:
-            own, unknown = [(label, *_WHOLE_VIDEO) for label in video.labels], video.ignored_for
-        elif own or (marks and only_positives):
-            unknown = ()
-        elif collection.events and not video.labels and not marks:
-            unknown = not_events  # `none` rules out the events, and says nothing of other concepts
-        annotations[video.id] = {
-            "unknown": unknown,
-            "segments": [segment for segment in own if segment[0] in wanted],
-            "marks": [mark for mark in marks if mark.concept in wanted],
-            "files": {
-                concept: path for concept, path in data.annotation.get(video.id, {}).items() if concept in wanted
-            },
-        }
-    return annotations

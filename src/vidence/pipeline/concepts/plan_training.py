@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from vidence.pipeline.concepts.plan_subshots import Part
+from vidence.pipeline.concepts.plan_subshots import RolePlan
 from vidence.pipeline.engine.plan import Resources
 from vidence.pipeline.study import Study
 
@@ -18,11 +18,11 @@ class TrainingBundles(NamedTuple):
     resources: Resources
 
 
-def threads_for(part: Part) -> int:
-    return 4 if part.size > SUBSHOTS_FOR_THREADS else 1
+def threads_for(role_plan: RolePlan) -> int:
+    return 4 if role_plan.size > SUBSHOTS_FOR_THREADS else 1
 
 
-def plan_bundles(study: Study, concepts: Sequence[str], train: Part, negatives: float) -> TrainingBundles:
+def plan_bundles(study: Study, concepts: Sequence[str], train: RolePlan, negatives: float) -> TrainingBundles:
     config, size = study.config.concepts, study.config.jobs.concepts_per_job
     settings = config.model_dump(include={"C", "gamma", "folds", "min_positives", "seed"}, exclude_none=True)
     settings["negatives"] = negatives

@@ -1,16 +1,9 @@
 """Read a bundle of videos' Columbia374 feature files into the cache."""
 
-from collections.abc import Mapping, Sequence
-
-import numpy as np
-
-from vidence.datasets.concept_data import DIMENSIONS, GivenSubshot, shot_of
-from vidence.datasets.formats.columbia374_rows import read_rows
-from vidence.errors import VideoError
+from vidence.concepts.exchange.feature_files import read_feature_files
+from vidence.datasets.concept_data import GivenSubshot
 from vidence.fingerprint import code_digest, file_digest
-from vidence.pipeline.concepts.outputs import (
-    KeyframeShard,
-)
+from vidence.pipeline.concepts.outputs import KeyframeShard
 from vidence.pipeline.engine.journal import Record
 from vidence.pipeline.engine.shards import Source, process_videos
 
@@ -22,21 +15,8 @@ def run(videos: list[Source], files: dict[str, dict[str, str]], listed: dict[str
     def arguments(video: str) -> tuple:
         return [name for name, *_ in listed.get(video, ())], [file_digest(path) for path in files[video].values()]
 
-    cache = f"keyframes/{code_digest(__name__)}"
-    result = process_videos(
-        "feature files", videos, cache, lambda path, names, _: _read(beside[path], names), arguments
-    )
-    return KeyframeShard(**vars(result))
+    def read(path: str, names: list[str], _contents: list[str]) -> Record:
+        return Record({}, read_feature_files(beside[path], names))
 
-
-def _read(paths: Mapping[str, str], listed: Sequence[str]) -> Record:
-    files = {feature: read_rows(paths[feature], size) for feature, size in DIMENSIONS.items()}
-    names, origin = (listed, "its .prg list") if listed else (files["gcm"].names, paths["gcm"])
-    for rows in files.values():
-        rows.check_names(names, origin)
-    if not names:
-        raise VideoError("its feature files are empty")
-    arrays = {feature: rows.values.astype(np.float32) for feature, rows in files.items()}
-    arrays |= {"name": np.array(names), "shot": np.array([shot_of(name) for name in names])}
-    arrays |= dict.fromkeys(("start", "end", "keyframe_time"), np.full(len(names), np.nan))
-    return Record({}, arrays)
+    cache = f"keyframes/{code_digest(read_feature_files.__module__)}"
+    return KeyframeShard(**vars(process_videos("feature files", videos, cache, read, arguments)))

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from vidence.concepts.annotation import concepts_of
 from vidence.datasets.collection import TEST
 from vidence.fingerprint import file_digest
-from vidence.pipeline.concepts.plan_subshots import concepts_of
 from vidence.pipeline.engine.folders import STORED
 from vidence.pipeline.engine.plan import Plan, Resources
 from vidence.pipeline.study import Study
@@ -30,7 +30,6 @@ def plan_report(plan: Plan, study: Study, subshots: int) -> None:
             for video in study.roles[TEST]
             if video.id in listed
         },
-        depth=config.concepts.depth,
         seed=config.events.seed,
     )
     job.watches = [file_digest(_ASSETS / name) for name in ("page.html", "page.css", "page.js")]
