@@ -6,13 +6,14 @@ import vidence
 PACKAGE = Path(vidence.__file__).parent
 # A module may import from its own part and from lower levels. Parts on one level do not know each other.
 LEVELS = [
-    {"errors", "lazy", "fingerprint", "home"},
+    {"console", "errors", "lazy", "fingerprint", "home"},
     {"storage", "__init__"},
-    {"_native", "config", "metrics", "tables"},
+    {"_native", "metrics", "tables"},
+    {"learn"},
+    {"config"},
     {"datasets"},
     {"video"},
     {"features"},
-    {"learn"},
     {"events", "concepts", "reproduce"},
     {"report"},
     {"detection", "demo"},

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from vidence.events.selection import allowed_poolings, rank_candidates
-from vidence.events.validation import POOLINGS, HeldOut
+from vidence.events.validation import HeldOut
+from vidence.learn.mil.pooling import POOLINGS
 
 LABELS, FOLDS = np.array([1, -1, -1, 1, -1, -1, 0]), np.array([0, 0, 0, 1, 1, 1, -1])
 

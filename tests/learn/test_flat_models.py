@@ -12,7 +12,8 @@ from vidence import MISVM, ProportionSVM, VideoBoWSVM
 from vidence.config.events import PAPER_GRID
 from vidence.learn.bags import Bags
 from vidence.learn.kernel import svm as kernel_svm
-from vidence.learn.trainer import METHODS, PROPORTION_METHODS, Trainer
+from vidence.learn.methods.registry import METHODS, method_named
+from vidence.learn.trainer import Trainer
 
 
 @cache
@@ -32,7 +33,7 @@ def rare_bags(seed, every, count=3000, kind="centred"):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_fast_engine_ranks_as_well_as_the_reference_at_every_cost(method, every, kind):
     test, test_y = rare_bags(9, 100, 10_000, kind)
-    cells = [(C, 100 * C if method in PROPORTION_METHODS else None) for C in PAPER_GRID]
+    cells = [(C, 100 * C if method_named(method).has_Cp else None) for C in PAPER_GRID]
 
     def precisions(engine, seed):
         bags, y = rare_bags(seed, every, kind=kind)

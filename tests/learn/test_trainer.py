@@ -11,11 +11,12 @@ from benchmarks.generated_bags import generate_bags, generate_labels
 from vidence.errors import InputError
 from vidence.learn.bags import Bags
 from vidence.learn.linear.solver import TOLERANCE
-from vidence.learn.trainer import METHODS, PROPORTION_METHODS, Trainer
+from vidence.learn.methods.registry import METHODS, method_named
+from vidence.learn.trainer import Trainer
 
 
 def grid(method):
-    return [(C, Cp) for C in (0.1, 3) for Cp in ((0.01, 0.1, 3, 100) if method in PROPORTION_METHODS else (None,))]
+    return [(C, Cp) for C in (0.1, 3) for Cp in ((0.01, 0.1, 3, 100) if method_named(method).has_Cp else (None,))]
 
 
 def bits(fits):
@@ -48,7 +49,7 @@ def test_the_objective_never_rises_by_more_than_the_tolerance(seed, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_objective_is_the_papers_and_the_engines_agree(method):
     bags, y = event_bags()
-    C, Cp = cell = 0.5, 4.0 if method in PROPORTION_METHODS else None
+    C, Cp = cell = 0.5, 4.0 if method_named(method).has_Cp else None
     fit, reference = (
         dict(Trainer(Bags.from_list(bags), method, engine=engine, tolerance=1e-5).fit_cells(y, [cell]))[cell]
         for engine in ("fast", "reference")

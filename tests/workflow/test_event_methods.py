@@ -108,7 +108,7 @@ def test_the_granularity_study_runs_on_request_and_disturbs_nothing(study):
         ({"psvm": {"method": "psvm"}}, "already names"),
         ({"../x": {"method": "psvm"}}, "file names"),
         ({"x": {"method": "psvm", "kernel": "rbf", "feature_map": "chi2"}}, "either"),
-        ({"x": {"method": "psvm", "granularities": ["shot"]}}, "only `multi_psvm`"),
+        ({"x": {"method": "psvm", "granularities": ["shot"]}}, "`psvm` takes no `granularities`"),
         ({"x": {"method": "psvm", "gamma": 2}}, "take `gamma`"),
         ({"x": {"method": "psvm", "kernel": "chi2"}}, "`gcm` is none"),
         ({"x": {"method": "psvm", "features": "edh"}}, "`edh` is not in"),

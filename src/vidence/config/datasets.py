@@ -4,14 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationInfo
 
-from vidence.config.base import ConfigPath, Section
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-_OneOrMore = BeforeValidator(_as_list)
+from vidence.config.base import ConfigPath, OneOrMore, Section
 
 
 class DatasetSection(Section):
@@ -27,7 +20,7 @@ class DatasetSection(Section):
     """For concepts: a table of `video`, `subshot`, `concept` and `label` (1, -1 or 0), a row per verdict."""
     transcripts: ConfigPath | None = None
     """For the concept run `A_CL3_3`: a folder of .srt or .vtt files named as the videos. Default: beside each video."""
-    tasks: Annotated[tuple[Literal["events", "concepts"], ...], _OneOrMore] = Field(("events",), min_length=1)
+    tasks: Annotated[tuple[Literal["events", "concepts"], ...], OneOrMore] = Field(("events",), min_length=1)
     """What to run: `events`, `concepts` or both."""
     caption: str = ""
     """A few words that follow the data set's name in every figure and in the report, such as `synthetic videos`."""
@@ -60,7 +53,7 @@ class CcvDataset(DatasetSection):
     """Selects this format."""
     videos: ConfigPath | None = None
     """The folder of videos, named by YouTube id, in any subfolders. Default: `path`. Missing videos are counted."""
-    released_features: Annotated[tuple[Literal["sift", "stip", "mfcc"], ...], _OneOrMore] = ()
+    released_features: Annotated[tuple[Literal["sift", "stip", "mfcc"], ...], OneOrMore] = ()
     """Use these released video-level features, from `path`, and no videos. They serve the video-level baseline only."""
 
 
@@ -71,13 +64,13 @@ class MedDataset(DatasetSection):
     """Selects this format."""
     videos: ConfigPath | None = None
     """The folder of the HVC*.mp4 files, in any subfolders. Default: `path`. Missing videos are counted."""
-    train: Annotated[tuple[str, ...], _OneOrMore] = Field(("EVENTS",), min_length=1)
+    train: Annotated[tuple[str, ...], OneOrMore] = Field(("EVENTS",), min_length=1)
     """The sets of tables to train on, by the start of their names: `EVENTS` finds EVENTS_20110615_ClipMD.csv."""
-    test: Annotated[tuple[str, ...], _OneOrMore] = ()
+    test: Annotated[tuple[str, ...], OneOrMore] = ()
     """The sets to test on, such as `MED11TEST`. Without any, the clips of `train` are split by `test_share`."""
     split: ConfigPath | None = None
     """Your own table of `ClipID` and `split` (train or test). It overrides the sides, and drops the clips it lacks."""
-    events: Annotated[tuple[str, ...], _OneOrMore] = ()
+    events: Annotated[tuple[str, ...], OneOrMore] = ()
     """The events to report, by id (`E006`) or name. Default: all that have positives."""
     near_misses: Literal["negative", "ignore"] = "negative"
     """Whether `near_miss`, `related` and `not_sure` clips train as negatives. In the test they always are."""
@@ -86,7 +79,7 @@ class MedDataset(DatasetSection):
 class ShotBenchmark(DatasetSection):
     """`path` is a folder laid out as the Columbia374 distribution, which gives the partitions and the annotation."""
 
-    tasks: Annotated[tuple[Literal["concepts"], ...], _OneOrMore] = Field(("concepts",), min_length=1)
+    tasks: Annotated[tuple[Literal["concepts"], ...], OneOrMore] = Field(("concepts",), min_length=1)
     """Only `concepts`."""
     test: str = ""
     """The set to test on, by the end of its folder's name, such as `2006`. Default: the set that is trained on."""

@@ -1,28 +1,26 @@
 """The `events` section."""
 
-from typing import Annotated, Literal, Self, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from vidence.config.base import Section
+from vidence.config.base import OneOrMore, Section
+from vidence.learn.methods.registry import METHODS, method_named
 
 T = TypeVar("T")
-
-
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 def _distinct(values: list) -> list:
     return [value for position, value in enumerate(values) if value not in values[:position]]
 
 
-Several = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct), Field(min_length=1)]
-"""A list, or one value standing for a list of one."""
-
+Several = Annotated[list[T], OneOrMore, AfterValidator(_distinct), Field(min_length=1)]
 Cost = Annotated[float, Field(gt=0, le=1e6)]
 FeatureName = Literal["sift_bow", "gcm", "edh", "gbr", "dinov2", "siglip", "encoder", "precomputed", "mfcc_bow"]
-MethodName = Literal["video_bow", "mi_svm_instance", "mi_svm_bag", "psvm", "multi_psvm"]
+if TYPE_CHECKING:
+    MethodName = str
+else:
+    MethodName = Literal[METHODS]
 PAPER_GRID = [0.01, 0.1, 1.0, 10.0, 100.0]
 Granularities = Several[PositiveInt | Literal["shot", "video"]]
 _HISTOGRAM_KERNELS = ("chi2", "intersection")
@@ -32,7 +30,7 @@ _MAY_BE_HISTOGRAMS = ("sift_bow", "mfcc_bow", "precomputed")
 def _usable_as_variant(name: str) -> str:
     if not (name.isascii() and name.replace("_", "").isalnum()) or len(name) > 40:
         raise ValueError("a variant's name becomes part of file names: use up to 40 letters, digits and '_'")
-    if name in (*get_args(MethodName), "best"):
+    if name in (*METHODS, "best"):
         raise ValueError(f"`{name}` already names an entry of the tables: choose another name")
     return name
 
@@ -65,12 +63,13 @@ class Variant(Section):
     def _settings_suit_the_method(self) -> Self:
         if self.kernel != "linear" and self.feature_map:
             raise ValueError("give either a `kernel` or a `feature_map`")
-        if self.kernel != "linear" and self.method == "video_bow":
-            raise ValueError("a kernel scores frames, and `video_bow` never sees one: use a `feature_map`")
-        if self.granularities and self.method != "multi_psvm":
-            raise ValueError("only `multi_psvm` takes `granularities`")
-        if self.Cp and not self.method.endswith("psvm"):
-            raise ValueError("only `psvm` and `multi_psvm` take `Cp`")
+        method = method_named(self.method)
+        if self.kernel != "linear" and not method.sees_frames:
+            raise ValueError(f"a kernel scores frames, and `{self.method}` never sees one: use a `feature_map`")
+        if self.granularities and method.granularities:
+            raise ValueError(f"`{self.method}` takes no `granularities`: its instances are fixed")
+        if self.Cp and not method.has_Cp:
+            raise ValueError(f"`{self.method}` takes no `Cp`")
         if self.gamma != 1 and self.kernel not in ("rbf", "chi2"):
             raise ValueError("only the kernels `rbf` and `chi2` take `gamma`")
         return self
@@ -85,7 +84,7 @@ class Events(Section):
     """The learners to compare. mi-SVM is `mi_svm_instance` and MI-SVM is `mi_svm_bag`."""
     variants: dict[Annotated[str, AfterValidator(_usable_as_variant)], Variant] = Field(default={})
     """Further entries of the tables: methods with a kernel, a feature map or granularities of their own."""
-    fusion: Annotated[list[Literal["late", "joint"]], BeforeValidator(_as_list)] = Field(default=[])
+    fusion: Annotated[list[Literal["late", "joint"]], OneOrMore] = Field(default=[])
     """With several features: `late` weighs their detectors' scores, and `joint` trains one model on all of them."""
     granularities: Granularities = Field(default=[1, "video"])
     """The instances of `multi_psvm`: window lengths in frames, `shot` for the frames between two cuts, and `video`

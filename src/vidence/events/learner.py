@@ -10,6 +10,7 @@ import numpy as np
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.detector import Part
 from vidence.events.fusion import split_scorer
+from vidence.learn.methods.registry import method_named
 from vidence.learn.mil.instances import SHOT
 from vidence.learn.scorer import Scorer
 from vidence.learn.trainer import Cell, Trainer
@@ -31,7 +32,7 @@ class Learner:
         """`settings` are the arguments of `Trainer`. `cuts` are each video's, in seconds; one without is one shot."""
         self.packs, self.settings = packs, settings
         self.shot_starts = _first_frames_of_shots(packs, cuts) if SHOT in settings.get("granularities", ()) else None
-        self._pooled = [rooted and settings["method"] == "video_bow" for rooted in packs.rooted]
+        self._pooled = [rooted and not method_named(settings["method"]).sees_frames for rooted in packs.rooted]
 
     @cached_property
     def trainer(self) -> Trainer:

@@ -7,16 +7,16 @@ import numpy as np
 
 from vidence.events.choice import Candidate, Choice
 from vidence.events.intervals import Levels
-from vidence.events.validation import FRAME_MEAN, POOLINGS, Cell, HeldOut
+from vidence.events.validation import FRAME_MEAN, Cell, HeldOut
 from vidence.learn.calibration import calibrate
+from vidence.learn.methods.registry import method_named
+from vidence.learn.mil.pooling import POOLINGS
 from vidence.metrics.ranking import average_precision
-
-_BY_MAXIMUM = ("mi_svm_instance", "mi_svm_bag")
 
 
 def allowed_poolings(setting: str, method: str) -> tuple[str, ...]:
     if setting == "paper":
-        return ("max",) if method in _BY_MAXIMUM else ("mean",)
+        return (method_named(method).paper_pooling,)
     return POOLINGS if setting == "auto" else (setting,)
 
 

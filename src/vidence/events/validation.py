@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidence.learn.bags import Bags, starts_of
-from vidence.learn.mil.pooling import pool
+from vidence.learn.mil.pooling import POOLINGS, pool
 from vidence.learn.trainer import Cell, Fit, Trainer, linear_scores
 
-POOLINGS = ("mean", "top_k", "max")
 FRAME_MEAN = "frame_mean"  # differs from "mean" where that is the score of a pooled histogram
 SUMMARIES = (*POOLINGS, FRAME_MEAN)
 SECONDS_PER_BATCH = 60  # models are scored many to a pass, but a kill should not cost more than this

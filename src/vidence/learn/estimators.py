@@ -113,7 +113,7 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
             for pooling, own in pooled.items():
                 own[held_out] = pool(scores, starts, pooling, self.k)
                 precision[pooling] += average_precision_score(labels[held_out], own[held_out])
-        best = max(poolings, key=precision.__getitem__)
+        best = max(poolings, key=lambda pooling: (precision[pooling], pooling != "top_k"))  # a tie needs no `k`
         return best, pooled[best]
 
     def _set_threshold(self, bags: Bags, positive: np.ndarray, held_out_scores: np.ndarray | None) -> Self:

@@ -16,26 +16,20 @@ from vidence.learn.kernel.instances import InstanceKernel, KernelSolution, Kerne
 from vidence.learn.linear.flat_models import Balanced, Tilted, has_both_classes
 from vidence.learn.linear.rows import frame_runs
 from vidence.learn.linear.solver import LinearSolver
-from vidence.learn.mil.alternation import LabelStep, Outcome, Solver, alternate
+from vidence.learn.methods import LabelProblem
+from vidence.learn.methods.registry import METHODS, method_named
+from vidence.learn.mil.alternation import Outcome, Solver, alternate
 from vidence.learn.mil.instances import VIDEO, Granularity, Instances, window_instances
-from vidence.learn.mil.label_steps import FixedLabels, ProportionStep, WitnessStep, positive_shares
+from vidence.learn.mil.label_steps import ProportionStep
 from vidence.learn.mil.pooling import frame_scores
 from vidence.learn.scorer import Scorer
 
 Cell = tuple[float, float | None]
 
-METHODS = ("video_bow", "mi_svm_instance", "mi_svm_bag", "psvm", "multi_psvm")
-PROPORTION_METHODS = ("psvm", "multi_psvm")
 ENGINES = ("fast", "reference")
 MEMORY_MB = 1024
 _ANNEALING = (*(1e-5 * 1.5**step for step in range(29)), 1.0)  # shares of C
 _HARDEST, _HARD = 1e4, 100  # C times the mean squared length: where descent stalls, and the top of the paper's grid
-_GRANULARITIES: dict[str, Sequence[Granularity]] = {
-    "video_bow": (VIDEO,),
-    "mi_svm_instance": (1,),
-    "mi_svm_bag": (1, VIDEO),  # its first solve sees each positive bag's mean
-    "psvm": (1,),
-}
 
 
 @dataclass(frozen=True)
@@ -95,7 +89,7 @@ class Trainer:
     ) -> None:
         """Without `gamma`, it is scaled to all the bags. `cuts` are the frames that start a shot, for `"shot"`.
 
-        For `video_bow`, `videos` may hold one frame for each bag, to be trained on in place of its mean.
+        A method that sees no frames trains on `videos`, with one frame for each bag, or else on the bags' means.
         """
         problems = [
             f"{name} must be one of {', '.join(choices)}, not {value!r}"
@@ -110,14 +104,14 @@ class Trainer:
             problems.append(f"memory_mb must be a positive number, not {memory_mb!r}")
         if problems:
             raise InputError(problems)
-        self.method, self.engine, self.tolerance = method, engine, tolerance
+        self.name, self.method, self.engine, self.tolerance = method, method_named(method), engine, tolerance
         self.frame_map = FrameMap(feature_map, square)
         self.bags = self.frame_map.apply(bags)
         self.videos = None if videos is None else self.frame_map.apply(videos)
-        self.instances = window_instances(self.videos or self.bags, _GRANULARITIES.get(method, granularities), cuts)
+        self.instances = window_instances(self.videos or self.bags, self.method.granularities or granularities, cuts)
         if not np.isfinite(self.instances.squared_norms).all():
             raise InputError("the frames hold NaN, infinity or values too large to square in float32")
-        if method not in PROPORTION_METHODS:
+        if not self.method.weighs_by_length:
             self.instances = replace(self.instances, weights=np.ones(len(self.instances)))
         self._gram: InstanceKernel | None = None
         if kernel != "linear":
@@ -163,8 +157,9 @@ class Trainer:
             positive = chances > (random.random(len(chances)) if start else proportions.mean())
             labels, solution = np.where(positive, 1, -1).astype(np.int8), None
             for cost, step in steps.items():
-                costs, own = cost * instances.weights, Tilted(solver) if cost == C else early
-                ((_, outcome),) = alternate(own, labels, costs, own.solve(labels, costs, solution), {Cp: step})
+                costs, stage_solver = cost * instances.weights, Tilted(solver) if cost == C else early
+                start_from = stage_solver.solve(labels, costs, solution)
+                ((_, outcome),) = alternate(stage_solver, labels, costs, start_from, {Cp: step})
                 labels, solution = outcome.labels, outcome.solution
             fits.append(self._summarise(outcome, instances, proportions > 0, divisor))
         return min(fits, key=lambda fit: (fit.collapsed, fit.objective))
@@ -188,12 +183,16 @@ class Trainer:
 
     def _fit_cells(self, used: np.ndarray, positive: np.ndarray, cells: Sequence[Cell]) -> Iterator[tuple[Cell, Fit]]:
         instances = self.instances.of_bags(used)
-        first = self._first_labels(instances, positive)
+        first = self.method.first_labels(instances, positive)
         solver_for = lru_cache(1)(lambda divisor: Tilted(self._solver(instances.divided(divisor), used)))
         for C in sorted({C for C, _ in cells}):
             divisor = self._divisor(instances, C)
             solver, costs = solver_for(divisor), C * instances.weights
-            steps = {cell: self._label_step(instances, positive, first, cell) for cell in cells if cell[0] == C}
+            steps = {
+                cell: self.method.label_step(LabelProblem(instances, positive, first, C, cell[1] or 0))
+                for cell in cells
+                if cell[0] == C
+            }
             for cell, outcome in alternate(solver, first, costs, solver.solve(first, costs, None), steps):
                 yield cell, self._summarise(outcome, instances, positive, divisor)
 
@@ -219,29 +218,14 @@ class Trainer:
 
         return LiblinearSolver(instances, *options)
 
-    def _first_labels(self, instances: Instances, positive: np.ndarray) -> np.ndarray:
-        labels = instances.spread(np.where(positive, 1, -1).astype(np.int8))
-        if self.method == "mi_svm_bag":
-            labels[labels > 0] = 0
-            labels[instances.starts[1:] - 1] = positive
-        return labels
-
-    def _label_step(self, instances: Instances, positive: np.ndarray, first: np.ndarray, cell: Cell) -> LabelStep:
-        C, Cp = cell
-        if Cp is not None:
-            return ProportionStep(instances, positive.astype(np.float64), C, Cp)
-        if self.method == "video_bow":
-            return FixedLabels(first)
-        return WitnessStep(instances, positive, first, witness_only=self.method == "mi_svm_bag")
-
     def _check_cells(self, cells: Sequence[Cell]) -> None:
         problems = []
         for C, Cp in cells:
             if not (isinstance(C, Real) and 0 < C < np.inf):
                 problems.append(f"C must be a positive, finite number, not {C!r}")
-            if self.method not in PROPORTION_METHODS:
+            if not self.method.has_Cp:
                 if Cp is not None:
-                    problems.append(f"{self.method} has no Cp, but {Cp!r} was given")
+                    problems.append(f"{self.name} has no Cp, but {Cp!r} was given")
             elif not (isinstance(Cp, Real) and Cp >= 0):
                 problems.append(f"Cp must be a number from 0 to inf, not {Cp!r}")
         if problems:
@@ -254,17 +238,13 @@ class Trainer:
             coef, intercept = solution.whole.coefficients[support], solution.whole.intercept
         else:
             support, coef, intercept = None, solution.coef / divisor, solution.intercept
-        if self.method == "mi_svm_bag":
-            shares = 1 / (np.diff(instances.starts) - 1)  # one witness, and the bag's mean is no frame
-        else:
-            shares = positive_shares(instances, labels)
         return Fit(
             coef=coef,
             intercept=intercept,
             objectives=outcome.objectives,
             collapsed=not has_both_classes(labels),
             one_sided=not solution.scores.min() <= 0 < solution.scores.max(),
-            positive_share=float(shares[positive].mean()),
+            positive_share=float(self.method.positive_shares(instances, labels)[positive].mean()),
             converged=solution.converged,
             support=support,
             divisor=divisor,

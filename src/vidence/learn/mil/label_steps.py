@@ -8,14 +8,22 @@ If P is 0 or 1 the second term is linear in the labels, so an instance keeps its
 hinge(Y f) − hinge(−Y f) > Cp / (C T). Otherwise a knapsack over the positive weight finds the exact minimum.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from vidence._native.jit import compiled
 from vidence.learn.bags import members_of, starts_of
-from vidence.learn.mil.instances import Instances
+
+if TYPE_CHECKING:  # the methods' modules import this one, and must not load Numba
+    from vidence.learn.mil.instances import Instances
 
 
-def positive_shares(instances: Instances, labels: np.ndarray) -> np.ndarray:
+def inherited_labels(instances: "Instances", positive: np.ndarray) -> np.ndarray:
+    """Each instance with its bag's label."""
+    return instances.spread(np.where(positive, 1, -1).astype(np.int8))
+
+
+def positive_shares(instances: "Instances", labels: np.ndarray) -> np.ndarray:
     """Each bag's weighted proportion of positive instances (Eq. 6)."""
     return instances.bag_sums(instances.weights * (labels > 0)) / instances.bag_sums(instances.weights)
 
@@ -23,10 +31,10 @@ def positive_shares(instances: Instances, labels: np.ndarray) -> np.ndarray:
 class ProportionStep:
     """With Cp = inf each bag takes the nearest proportion that its weights allow (Eq. 3)."""
 
-    def __init__(self, instances: Instances, proportions: np.ndarray, C: float, Cp: float) -> None:
+    def __init__(self, instances: "Instances", proportions: np.ndarray, C: float, Cp: float) -> None:
         self.instances, self.proportions, self.Cp = instances, proportions, Cp
         self.prices = Cp / (C * instances.bag_sums(instances.weights))
-        self.inherited = instances.spread(np.where(proportions > 0.5, 1, -1).astype(np.int8))
+        self.inherited = inherited_labels(instances, proportions > 0.5)
         self.fractional = np.flatnonzero((proportions > 0) & (proportions < 1))
         self.members = members_of(instances.starts, self.fractional)
         self.member_starts = starts_of(np.diff(instances.starts)[self.fractional])
@@ -38,11 +46,13 @@ class ProportionStep:
         prices = self.prices[np.searchsorted(starts, wrong, side="right") - 1]
         labels[wrong[_cost_of_positive(labels[wrong] * scores[wrong]) > prices]] *= -1
         if len(self.fractional):
-            own, weights = scores[self.members], self.instances.weights[self.members].astype(np.int64)
-            order = np.lexsort((-own, weights, self.member_bags))
-            costs, chosen = (weights * _cost_of_positive(own))[order], np.full(len(own), -1, np.int8)
+            from vidence.learn.mil.knapsack import label_bags
+
+            member_scores, weights = scores[self.members], self.instances.weights[self.members].astype(np.int64)
+            order = np.lexsort((-member_scores, weights, self.member_bags))
+            costs, chosen = (weights * _cost_of_positive(member_scores))[order], np.full(len(order), -1, np.int8)
             targets = self.proportions[self.fractional], self.prices[self.fractional]
-            _label_bags(costs, weights[order], self.member_starts, *targets, chosen)
+            label_bags(costs, weights[order], self.member_starts, *targets, chosen)
             labels[self.members[order]] = chosen
         return labels
 
@@ -56,61 +66,6 @@ def _cost_of_positive(scores: np.ndarray) -> np.ndarray:
     return np.maximum(1 - scores, 0) - np.maximum(1 + scores, 0)
 
 
-@compiled()
-def _label_bags(
-    costs: np.ndarray,
-    weights: np.ndarray,
-    starts: np.ndarray,
-    proportions: np.ndarray,
-    prices: np.ndarray,
-    labels: np.ndarray,
-) -> None:
-    """Set the positive labels. A bag's instances are sorted by weight, and then by their cost of being positive.
-
-    Among instances of one weight the cheapest turn positive first, so only their number is open.
-    """
-    for bag in range(len(proportions)):
-        total_weight, groups = 0, 0
-        group_starts = np.empty(starts[bag + 1] - starts[bag] + 1, np.int64)
-        for i in range(starts[bag], starts[bag + 1]):
-            total_weight += weights[i]
-            if i == starts[bag] or weights[i] != weights[i - 1]:
-                group_starts[groups], groups = i, groups + 1
-        group_starts[groups] = starts[bag + 1]
-
-        # The lowest cost of each positive weight with the first g groups, and group g's count in it.
-        cheapest = np.empty((groups + 1, total_weight + 1))
-        counts = np.empty((groups, total_weight + 1), np.int64)
-        cheapest[:] = np.inf
-        cheapest[0, 0], reached = 0.0, 0
-        for group in range(groups):
-            first, cost = group_starts[group], 0.0
-            size, weight = group_starts[group + 1] - first, weights[first]
-            for count in range(size + 1):
-                cost += costs[first + count - 1] if count else 0.0
-                for total in range(reached + 1):
-                    if cheapest[group, total] + cost < cheapest[group + 1, total + weight * count]:
-                        cheapest[group + 1, total + weight * count] = cheapest[group, total] + cost
-                        counts[group, total + weight * count] = count
-            reached += weight * size
-
-        total = _best_total(cheapest[groups], proportions[bag] * total_weight, prices[bag])
-        for group in range(groups - 1, -1, -1):
-            first, count = group_starts[group], counts[group, total]
-            labels[first : first + count] = 1
-            total -= weights[first] * count
-
-
-@compiled(_nrt=False)
-def _best_total(cheapest: np.ndarray, target: float, price: float) -> int:
-    best = 0
-    for total in range(1, len(cheapest)):
-        dearer, further = cheapest[total] - cheapest[best], abs(total - target) - abs(best - target)
-        if cheapest[total] < np.inf and dearer + (price * further if abs(further) > 1e-9 else 0.0) < 0:
-            best = total
-    return best
-
-
 class WitnessStep:
     """The multiple-instance rules (Andrews et al. 2002). Negative bags keep their labels from `start`.
 
@@ -119,7 +74,7 @@ class WitnessStep:
     a kernel would score it above the frames, since it was trained on it, and keep it for good.
     """
 
-    def __init__(self, instances: Instances, positive: np.ndarray, start: np.ndarray, witness_only: bool) -> None:
+    def __init__(self, instances: "Instances", positive: np.ndarray, start: np.ndarray, witness_only: bool) -> None:
         self.start, self.witness_only = start, witness_only
         self.members = members_of(instances.starts, np.flatnonzero(positive))
         self.starts = starts_of(np.diff(instances.starts)[positive])

@@ -12,7 +12,8 @@ from vidence.errors import InputError
 from vidence.learn.bags import Bags, members_of
 from vidence.learn.linear.rows import frame_runs, products
 
-POOLINGS = ("mean", "max", "top_k")
+POOLINGS = ("mean", "top_k", "max")
+"""From all frames to one. Of poolings that cross-validate alike, the earlier is chosen."""
 
 
 def frame_scores(bags: Bags, coefs: np.ndarray, intercepts: np.ndarray, which: np.ndarray | None = None) -> np.ndarray:

@@ -9,6 +9,7 @@ from vidence.console import say
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.learner import Learner, Trained
 from vidence.fingerprint import array_digest, code_digest, digest
+from vidence.learn.methods.registry import method_code
 from vidence.learn.trainer import Cell
 from vidence.pipeline.engine.current_job import open_cache
 from vidence.pipeline.engine.journal import Journal
@@ -24,7 +25,7 @@ class CachedLearner(Learner):
     def cache(self, kind: str, labels: np.ndarray, *further_code: str) -> Journal:
         settings = {key: value for key, value in self.settings.items() if key != "memory_mb"}  # it changes no result
         arrays = array_digest(labels, *([] if self.shot_starts is None else [self.shot_starts]))
-        code = code_digest(Learner.__module__, *further_code)
+        code = code_digest(Learner.__module__, *further_code), method_code(settings["method"])
         return open_cache(f"{kind}/{digest(self.packs.key, settings, arrays, code)}")
 
     def fit(self, labels: np.ndarray, cell: Cell) -> Trained:

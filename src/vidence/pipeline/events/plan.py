@@ -13,7 +13,7 @@ from vidence.errors import InputError
 from vidence.events.labels import EventLabels, JudgedVideos
 from vidence.events.names import BEST, JOINT, LATE_FUSION
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
-from vidence.pipeline.events.plan_methods import Method, method_of, methods_on
+from vidence.pipeline.events.plan_methods import PlannedMethod, method_of, methods_on
 from vidence.pipeline.events.plan_training import for_fits, plan_training
 from vidence.pipeline.features.plan import plan_feature, released_features
 from vidence.pipeline.features.plan_segments import plan_segment_check
@@ -93,7 +93,9 @@ def _plan_tables(
         job.watches = file_states(indexes)
 
 
-def _plan_what_needs_frames(plan: Plan, study: Study, methods: list[Method], truths: dict[str, EventLabels]) -> None:
+def _plan_what_needs_frames(
+    plan: Plan, study: Study, methods: list[PlannedMethod], truths: dict[str, EventLabels]
+) -> None:
     config, whole, drawing = study.config, study.wildcards(), study.drawing()
     for role in (TRAIN, TEST):
         plan_segment_check(plan, study, "events", role, {video.id for video in study.present(role)})

@@ -7,16 +7,20 @@ from typing import Any
 from vidence.config.events import Variant
 from vidence.config.features import Words
 from vidence.config.run import Config
+from vidence.learn.methods.registry import method_code, method_named
 
-_WITH_CP = ("psvm", "multi_psvm")
 _COPIES_FOR_A_MAP = 6  # up to five values for each, and the squares
 
 
 @dataclass(frozen=True)
-class Method:
+class PlannedMethod:
     settings: dict[str, Any]
     """The arguments of `Trainer`, and only those that this method reads, so that no other edit retrains it."""
     cells: list[tuple[float, float | None]]
+
+    @property
+    def code(self) -> str:
+        return method_code(self.settings["method"])
 
     @property
     def needs_cuts(self) -> bool:
@@ -28,7 +32,7 @@ class Method:
         return _COPIES_FOR_A_MAP if "feature_map" in self.settings else 2 * ("kernel" in self.settings)
 
 
-def methods_on(config: Config, features: Sequence[str]) -> dict[str, Method]:
+def methods_on(config: Config, features: Sequence[str]) -> dict[str, PlannedMethod]:
     """Several features stand for the joint model, which takes the variants that are linear in the frames."""
     variants = {method: Variant(method=method) for method in config.events.methods} | config.events.variants
     return {
@@ -39,8 +43,8 @@ def methods_on(config: Config, features: Sequence[str]) -> dict[str, Method]:
     }
 
 
-def method_of(config: Config, variant: Variant, feature: str) -> Method:
-    events = config.events
+def method_of(config: Config, variant: Variant, feature: str) -> PlannedMethod:
+    events, method = config.events, method_named(variant.method)
     settings: dict[str, Any] = {"method": variant.method}
     if variant.kernel == "linear":
         settings["engine"] = events.engine
@@ -51,8 +55,8 @@ def method_of(config: Config, variant: Variant, feature: str) -> Method:
     section = getattr(config, feature, None)
     if variant.needs_histograms and isinstance(section, Words) and section.normalise == "sqrt":
         settings["square"] = True
-    if variant.method == "multi_psvm":
+    if method.granularities is None:
         wanted = variant.granularities or events.granularities
         settings["granularities"] = sorted(wanted, key=lambda g: (isinstance(g, str), g))
-    proportion_costs = sorted(variant.Cp or events.Cp) if variant.method in _WITH_CP else [None]
-    return Method(settings, [(C, Cp) for C in sorted(variant.C or events.C) for Cp in proportion_costs])
+    proportion_costs = sorted(variant.Cp or events.Cp) if method.has_Cp else [None]
+    return PlannedMethod(settings, [(C, Cp) for C in sorted(variant.C or events.C) for Cp in proportion_costs])

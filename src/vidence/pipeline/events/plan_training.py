@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from vidence.datasets.collection import TRAIN
 from vidence.events.labels import EventLabels
 from vidence.pipeline.engine.plan import Plan, Resources
-from vidence.pipeline.events.plan_methods import Method
+from vidence.pipeline.events.plan_methods import PlannedMethod
 from vidence.pipeline.features.plan import plan_cuts
 from vidence.pipeline.study import Study
 from vidence.storage import safe_name
@@ -19,7 +19,7 @@ def plan_training(
     study: Study,
     comparison: str,
     feature: str,
-    methods: dict[str, Method],
+    methods: dict[str, PlannedMethod],
     truths: Mapping[str, EventLabels],
     is_joined: bool = False,
 ) -> None:
@@ -31,7 +31,7 @@ def plan_training(
         wildcards = study.wildcards(comparison=comparison, feature=feature, event=safe_name(event))
         shared = {"event": event, "truth": truth, "k": config.k}
         for bundle, cells in bundles.items():
-            plan.add(
+            job = plan.add(
                 "cross_validate",
                 wildcards | {"cells": bundle},
                 for_fits([methods[name] for name in cells], config.folds * sum(map(len, cells.values())), is_joined),
@@ -41,12 +41,13 @@ def plan_training(
                 seed=config.seed,
                 **shared,
             )
+            job.watches = [methods[name].code for name in cells]  # later jobs follow through their inputs
         settings = {name: method.settings for name, method in methods.items()}
         resources = for_fits(methods.values(), len(methods), is_joined)
         plan.add("refit", wildcards, resources, features=feature, methods=settings, pooling=config.pooling, **shared)
 
 
-def _bundles(study: Study, methods: dict[str, Method]) -> Iterator[tuple[str, dict[str, list]]]:
+def _bundles(study: Study, methods: dict[str, PlannedMethod]) -> Iterator[tuple[str, dict[str, list]]]:
     """One event's cells, divided among jobs: each job's name, and its cells by method."""
     size = study.config.jobs.cells_per_job
     if size == "auto" and len(study.present(TRAIN)) < VIDEOS_FOR_A_JOB_PER_METHOD:
@@ -60,7 +61,7 @@ def _bundles(study: Study, methods: dict[str, Method]) -> Iterator[tuple[str, di
             yield name + cell, {name: method.cells[first : first + step]}
 
 
-def for_fits(methods: Collection[Method], fits: int, is_joined: bool) -> Resources:
+def for_fits(methods: Collection[PlannedMethod], fits: int, is_joined: bool) -> Resources:
     return Resources(
         Resources.memory_mb + max(method.settings.get("memory_mb", 0) for method in methods),
         copies_of_packs=1 + max(is_joined, *(method.copies for method in methods)),
