@@ -27,8 +27,9 @@ from benchmarks.timing import Comparison, timed
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import BankSettings
 from vidence.learn.concept.fusion import sigmoid
-from vidence.learn.concept.samples import assign_folds, number_groups, sample_shots, shot_order
+from vidence.learn.concept.samples import number_groups, sample_shots, shot_order
 from vidence.learn.concept.search import search_grid
+from vidence.learn.folds import shot_folds
 from vidence.learn.kernel.svm import TOLERANCE, Solution
 from vidence.learn.kernel_scaling import Scaler
 from vidence.metrics.ranking import average_precision
@@ -89,7 +90,7 @@ def peer_scores(make_peer: Callable[..., Peer], train: Shots, test: Shots, conce
         vectors, shots = scaler(matrix[order]), scaler(test.features[name])
         for column, labels in enumerate(train.labels[order][:, concepts].T):
             members = sample_shots(labels, SETTINGS.negatives)
-            held_out = assign_folds(labels, groups, SETTINGS.folds)[members] == np.arange(SETTINGS.folds)[:, None]
+            held_out = shot_folds(labels, groups, SETTINGS.folds)[members] == np.arange(SETTINGS.folds)[:, None]
             peer = make_peer(vectors[members], labels[members])
             search_grid(peer, labels[members], held_out, *SETTINGS.grid(matrix.shape[1]))
             scores[row, :, column] = peer.scores(shots)

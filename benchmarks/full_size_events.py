@@ -12,10 +12,10 @@ import numpy as np
 
 from benchmarks.generated_bags import generate_bags, generate_labels
 from vidence.config.events import PAPER_GRID
-from vidence.datasets.split import assign_folds
 from vidence.events.selection import rank_candidates
 from vidence.events.validation import SUMMARIES, HeldOut, validate_fold
 from vidence.learn.bags import Bags
+from vidence.learn.folds import video_folds
 from vidence.learn.mil.pooling import frame_scores, pool
 from vidence.learn.trainer import Trainer
 from vidence.metrics.ranking import average_precision
@@ -27,7 +27,7 @@ _bags: list[Bags] = []  # forked workers share these pages, as the workflow's jo
 
 def _event(labels: np.ndarray, test_labels: np.ndarray) -> tuple[float, float]:
     train, test = _bags
-    trainer, folds = Trainer(train, "multi_psvm"), assign_folds(np.arange(len(labels)), labels > 0, FOLDS, seed=0)
+    trainer, folds = Trainer(train, "multi_psvm"), video_folds(np.arange(len(labels)), labels > 0, FOLDS, seed=0)
     scores, collapsed = {cell: np.zeros((len(labels), len(SUMMARIES))) for cell in GRID}, set()
     for fold in range(FOLDS):
         for cell, result in validate_fold(trainer, train, labels, folds == fold, GRID, k=3):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidence.datasets.collection import Video
-from vidence.datasets.split import TooFewGroupsError, assign_folds, stratified_split
+from vidence.datasets.split import stratified_split
+from vidence.learn.folds import TooFewGroupsError, video_folds
 
 
 def video(name, *labels, group=None):
@@ -38,17 +39,17 @@ def test_every_fold_has_both_classes_whenever_that_is_possible(items, folds):
     groups, positive = map(np.array, zip(*items, strict=True))
     if min(len(set(groups[positive])), len(set(groups[~positive]))) < folds:
         with pytest.raises(TooFewGroupsError, match=f"too few for {folds} folds"):
-            assign_folds(groups, positive, folds, 0)
+            video_folds(groups, positive, folds, 0)
         return
-    assigned = assign_folds(groups, positive, folds, 0)
+    assigned = video_folds(groups, positive, folds, 0)
     assert set(assigned[positive]) == set(assigned[~positive]) == set(range(folds))
     assert len(set(zip(groups, assigned, strict=True))) == len(set(groups))
-    assert (assign_folds(groups[::-1], positive[::-1], folds, 0)[::-1] == assigned).all()
+    assert (video_folds(groups[::-1], positive[::-1], folds, 0)[::-1] == assigned).all()
 
 
 def test_folds_are_even_and_seeded():
     groups, positive = [f"v{n}" for n in range(300)], np.arange(300) < 30
-    assigned = assign_folds(groups, positive, 3, 0)
+    assigned = video_folds(groups, positive, 3, 0)
     assert np.bincount(assigned[positive]).tolist() == [10] * 3
     assert np.bincount(assigned).tolist() == [100] * 3
-    assert (assign_folds(groups, positive, 3, 1) != assigned).any()
+    assert (video_folds(groups, positive, 3, 1) != assigned).any()

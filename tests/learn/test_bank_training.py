@@ -13,7 +13,8 @@ from vidence.errors import InputError
 from vidence.learn import bank_training
 from vidence.learn.bank_detector import BankSettings, untrainable
 from vidence.learn.bank_training import train_detectors
-from vidence.learn.concept.samples import assign_folds, number_groups, sample_shots, shot_order
+from vidence.learn.concept.samples import number_groups, sample_shots, shot_order
+from vidence.learn.folds import shot_folds
 from vidence.learn.kernel_scoring import score_detectors
 
 SETTINGS = BankSettings(C=(1, 10), gamma=(0.03, 0.3), folds=3, negatives=0.4)
@@ -34,7 +35,7 @@ def test_the_three_cases_of_negative_sampling(positives, negatives, taken):
 def test_folds_keep_groups_whole_and_spread_the_positives(seed, folds, group_count):
     rng = np.random.default_rng(seed)
     labels, groups = rng.choice([1, 0, -1], 120, p=[0.1, 0.2, 0.7]), number_groups(rng.integers(group_count, size=120))
-    fold = assign_folds(labels, groups, folds)
+    fold = shot_folds(labels, groups, folds)
     assert len(set(zip(groups, fold, strict=True))) == len(set(groups))
     assert len(set(fold[labels > 0])) == min(folds, len(set(groups[labels > 0])))
 
@@ -85,7 +86,7 @@ def test_every_shot_is_scored_by_a_model_that_did_not_see_its_group(shots, error
     groups, order = np.arange(shots) // 20, shot_order(shots, 0)
     ((_, detector),) = train_detectors(X, Y, BankSettings(C=5, gamma=0.3, folds=3, negatives=0.5), groups)
     X, y, scores = X[order], Y[order, 0], detector.out_of_fold[order]
-    sample, folds = sample_shots(y, 0.5), assign_folds(y, number_groups(groups[order]), 3)
+    sample, folds = sample_shots(y, 0.5), shot_folds(y, number_groups(groups[order]), 3)
     for fold in range(3):
         trained = sample[folds[sample] != fold]
         expected = SVC(C=5, gamma=0.3).fit(X[trained], y[trained]).decision_function(X[folds == fold])

@@ -17,7 +17,7 @@ from vidence.datasets.array_files import SUFFIXES, find_arrays, shared_arrays
 from vidence.datasets.collection import TEST, UNLABELLED, Collection, Video
 from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
-from vidence.datasets.split import TooFewGroupsError, assign_folds
+from vidence.datasets.split import too_rare_events
 from vidence.errors import InputError, VideoError
 from vidence.video.frames import sample_frames
 from vidence.video.source import Coverage
@@ -76,9 +76,9 @@ def survey(path: Path, name: str | None = None) -> Survey:
 
     present = [video for video in collection.videos if not video.missing]
     train = [video for video in present if video.split not in (TEST, UNLABELLED)]
-    folds, too_rare = DEFAULTS.folds, _too_rare(train, collection.events, DEFAULTS.folds)
+    folds, too_rare = DEFAULTS.folds, too_rare_events(train, collection.events, DEFAULTS.folds)
     if len(too_rare) == len(collection.events):
-        folds, too_rare = 2, _too_rare(train, collection.events, 2)
+        folds, too_rare = 2, too_rare_events(train, collection.events, 2)
     footage = [video for video in present if not video.path.lower().endswith(SUFFIXES)]
     if footage and len(footage) < len(present):
         raise InputError(
@@ -116,17 +116,6 @@ def _load(name: str, entry: dict[str, Any]) -> tuple[Collection, bool]:
     with tempfile.TemporaryDirectory() as folder:
         collection, split = load_collection(settings, Path(folder, "split.csv"), Contents())
     return collection, split is not None
-
-
-def _too_rare(train: Sequence[Video], events: Sequence[str], folds: int) -> dict[str, str]:
-    causes = {}
-    for event in events:
-        used = [video for video in train if event not in video.ignored_for]
-        try:
-            assign_folds([v.group for v in used], [event in v.labels for v in used], folds, DEFAULTS.seed)
-        except TooFewGroupsError as error:
-            causes[event] = str(error)
-    return causes
 
 
 def _median_seconds(videos: Sequence[Video], notes: list[str]) -> float:

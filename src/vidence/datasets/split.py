@@ -1,20 +1,12 @@
-"""Seeded, stratified splits and folds that keep each group of videos on one side."""
+"""Seeded, stratified splits that keep each group of videos on one side."""
 
 import hashlib
-import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-
-import numpy as np
-from numpy.typing import ArrayLike
+from collections.abc import Iterable, Sequence
 
 from vidence.datasets.collection import TEST, TRAIN, Video
 from vidence.datasets.reading import NO_EVENT
-from vidence.errors import VidenceError
-
-
-class TooFewGroupsError(VidenceError, ValueError):
-    """The positives or the negatives of an event cannot reach every fold."""
+from vidence.learn.folds import TooFewGroupsError, video_folds
 
 
 def stratified_split(videos: Iterable[Video], test_share: float, seed: int) -> dict[str, str]:
@@ -54,36 +46,16 @@ def side_of_new_group(group: str, test_share: float, seed: int) -> str:
     return TEST if _draw(group, seed) < test_share else TRAIN
 
 
-def assign_folds(groups: ArrayLike, positive: ArrayLike, folds: int, seed: int) -> np.ndarray:
-    """A fold for each video, such that every fold has positives and negatives, and about equally many.
-
-    The order of the videos does not matter. Raises TooFewGroupsError where no such folds exist.
-    """
-    names, group_of = np.unique(np.asarray(groups), return_inverse=True)
-    is_positive = np.asarray(positive) > 0
-    positives = np.bincount(group_of[is_positive], minlength=len(names))
-    negatives = np.bincount(group_of[~is_positive], minlength=len(names))
-    for kind, counts in (("positive", positives), ("negative", negatives)):
-        if np.count_nonzero(counts) < folds:
-            raise TooFewGroupsError(
-                f"{counts.sum()} {kind} training videos in {np.count_nonzero(counts)} groups "
-                f"are too few for {folds} folds"
-            )
-    draws = np.random.default_rng(seed).permutation(len(names))
-    fold_of = np.empty(len(names), dtype=np.int64)
-    # Mixed groups go first: they reach different folds, and the pure ones then fill what is still empty.
-    mixed = (positives > 0) & (negatives > 0)
-    for dealt, counts in ((mixed, positives), (negatives == 0, positives), (positives == 0, negatives)):
-        before = mixed & ~dealt
-        loads = np.bincount(fold_of[before], counts[before], folds).astype(int).tolist()
-        heap = sorted(zip(loads, range(folds), strict=True))
-        members = np.flatnonzero(dealt)
-        members = members[np.lexsort((draws[members], -counts[members]))]
-        for group, count in zip(members.tolist(), counts[members].tolist(), strict=True):
-            load, fold = heap[0]
-            fold_of[group] = fold
-            heapq.heapreplace(heap, (load + count, fold))
-    return fold_of[group_of]
+def too_rare_events(train: Sequence[Video], events: Iterable[str], folds: int) -> dict[str, str]:
+    """The cause, for each event that cannot be cross-validated on these videos."""
+    causes = {}
+    for event in events:
+        used = [video for video in train if event not in video.ignored_for]
+        try:
+            video_folds([v.group for v in used], [event in v.labels for v in used], folds, seed=0)
+        except TooFewGroupsError as error:
+            causes[event] = str(error)
+    return causes
 
 
 def _draw(group: str, seed: int) -> float:

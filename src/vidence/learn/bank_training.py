@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 from vidence._native.lanes import padded
 from vidence.errors import InputError
 from vidence.learn.bank_detector import BankSettings, Detector, checked_labels, untrainable
-from vidence.learn.concept.samples import assign_folds, number_groups, sample_shots, shot_order
+from vidence.learn.concept.samples import number_groups, sample_shots, shot_order
 from vidence.learn.concept.search import Fitter, Search, SharedKernelFitter, search_grid
+from vidence.learn.folds import shot_folds
 from vidence.learn.kernel.rbf import Points
 from vidence.learn.kernel.rows import SharedDistances
 from vidence.learn.kernel.svm import Solution
@@ -143,7 +144,7 @@ class _Training:
     def _search(self, column: int) -> _Concept:
         members = self.samples[column]
         labels = self.labels[column, members]
-        folds = assign_folds(self.labels[column], self.groups, self.settings.folds)
+        folds = shot_folds(self.labels[column], self.groups, self.settings.folds)
         held_out = folds[members] == np.arange(folds.max() + 1)[:, None]
         workspace = self.workspaces.get()
         try:

@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import average_precision_score
-from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.validation import check_is_fitted
 
 from vidence.errors import InputError
 from vidence.learn.bags import Bags, starts_of
 from vidence.learn.columns import Columns
+from vidence.learn.folds import scikit_learn_folds
 from vidence.learn.mil.instances import VIDEO, Granularity
 from vidence.learn.mil.pooling import POOLINGS, best_threshold, check_pooling, pool
 from vidence.learn.scorer import score_frames
@@ -105,7 +105,7 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
         more, (C, Cp) = _POOLING_FOLDS / (_POOLING_FOLDS - 1), cell
         poolings = POOLINGS if self.pooling == "auto" else (self.pooling,)
         pooled, precision = {pooling: np.empty(len(labels)) for pooling in poolings}, dict.fromkeys(poolings, 0.0)
-        for _, held_out in StratifiedKFold(_POOLING_FOLDS, shuffle=True, random_state=0).split(labels, labels):
+        for held_out in scikit_learn_folds(labels, _POOLING_FOLDS):
             training = labels.copy()
             training[held_out] = 0
             ((_, fit),) = trainer.fit_cells(training, [(C * more, Cp and Cp * more)])

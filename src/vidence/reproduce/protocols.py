@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidence.learn.bags import Bags, starts_of
+from vidence.learn.folds import dealt_folds
 from vidence.learn.trainer import Fit, Trainer
 
 _MIL_FOLDS, _MIL_INNER_FOLDS = 10, 3
@@ -43,8 +44,8 @@ def multiple_instance_folds(
         return int(((best > 0) == (labels[test] > 0)).sum())
 
     grid = [(C, gamma) for C in _MIL_COSTS[kernel] for gamma in gammas]
-    for train, test in _folds(np.arange(len(labels)), labels, _MIL_FOLDS, random):
-        inner = _folds(train, labels[train], _MIL_INNER_FOLDS, random)
+    for train, test in dealt_folds(np.arange(len(labels)), labels, _MIL_FOLDS, random):
+        inner = dealt_folds(train, labels[train], _MIL_INNER_FOLDS, random)
         hits = [sum(correct(*cell, *fold) for fold in inner) for cell in grid]
         cell = grid[int(np.argmax(hits))]
         yield FoldResult(correct(*cell, train, test), len(test), *cell)
@@ -54,10 +55,10 @@ def proportion_folds(
     vectors: np.ndarray, labels: np.ndarray, size: int, kernel: str, random: np.random.Generator
 ) -> Iterator[FoldResult]:
     """Training instances are dealt into bags of `size`, and test instances are predicted one by one."""
-    for train, test in _folds(np.arange(len(labels)), np.zeros(len(labels)), _FOLDS, random):
+    for train, test in dealt_folds(np.arange(len(labels)), np.zeros(len(labels)), _FOLDS, random):
         members = np.split(random.permutation(train), range(size, len(train), size))
-        proportions = np.array([np.mean(labels[own] > 0) for own in members])
-        bags = Bags.from_list([vectors[own] for own in (*members, test)])
+        proportions = np.array([np.mean(labels[bag] > 0) for bag in members])
+        bags = Bags.from_list([vectors[bag] for bag in (*members, test)])
         scores, C, gamma = _score_last_bag(bags, proportions, size, kernel, random)
         yield FoldResult(int(((scores > 0) == (labels[test] > 0)).sum()), len(test), C, gamma)
 
@@ -89,14 +90,6 @@ def _score_last_bag(
         return float(np.abs(counts - proportions[test] * bags.lengths[test]).sum())
 
     grid, everything = [(C, gamma) for C in _COSTS for gamma in gammas], np.arange(len(proportions))
-    inner = _folds(everything, proportions, _INNER_FOLDS, random)
+    inner = dealt_folds(everything, proportions, _INNER_FOLDS, random)
     C, gamma = grid[int(np.argmin([sum(error(*cell, *fold) for fold in inner) for cell in grid]))]
     return trainers[gamma].frame_scores([fit(C, gamma, everything, _STARTS)], np.array([len(bags) - 1]))[:, 0], C, gamma
-
-
-def _folds(
-    items: np.ndarray, strata: np.ndarray, count: int, random: np.random.Generator
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The training and test items of each fold. Items are dealt in the order of their strata."""
-    folds = np.lexsort((random.random(len(items)), strata)).argsort() % count
-    return [(items[folds != fold], items[folds == fold]) for fold in range(count)]

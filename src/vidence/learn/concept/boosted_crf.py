@@ -20,7 +20,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from vidence.learn.concept.fusion import sigmoid, standardise
-from vidence.learn.concept.samples import assign_folds, number_groups
+from vidence.learn.concept.samples import number_groups
+from vidence.learn.folds import shot_folds
 from vidence.metrics.ranking import average_precision, mean_average_precision
 
 MAX_ROUNDS = 4
@@ -48,7 +49,7 @@ def fuse_context(
     `labels` and `groups` are those of the rows `learning`, which hold two groups or more.
     """
     groups, known = number_groups(groups), scores[learning]
-    fold_of = assign_folds(np.ones(len(groups)), groups, folds)
+    fold_of = shot_folds(np.ones(len(groups)), groups, folds)
     unseen = np.empty((MAX_ROUNDS, *known.shape), np.float32)
     for fold in np.unique(fold_of):
         held = fold_of == fold

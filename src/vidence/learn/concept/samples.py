@@ -1,4 +1,4 @@
-"""Which shots train a concept, and the fold that holds each shot out. Both depend on that concept's labels alone."""
+"""Which shots train a concept. That depends on its own labels alone."""
 
 import numpy as np
 
@@ -30,21 +30,3 @@ def number_groups(groups: np.ndarray) -> np.ndarray:
     except TypeError as error:
         raise InputError("groups: give every shot a group, all names or all numbers") from error
     return np.argsort(np.argsort(first))[numbers]
-
-
-def assign_folds(labels: np.ndarray, groups: np.ndarray, folds: int) -> np.ndarray:
-    """A fold for every shot. Groups stay whole; the positives are spread evenly, and then the negatives."""
-    positives = np.bincount(groups, labels > 0).astype(np.int64)
-    negatives = np.bincount(groups, labels < 0).astype(np.int64)
-    held_positives, held_negatives = [0] * folds, [0] * folds
-    fold_of_group = np.empty(len(positives), np.int64)
-    order = np.lexsort((-negatives, -positives))
-    # Single shots need no balancing, and there may be a great many: they are dealt out in turn.
-    single = (positives + negatives)[order] <= 1
-    for group in order[~single]:
-        loads = zip(held_positives if positives[group] else [0] * folds, held_negatives, range(folds), strict=True)
-        fold_of_group[group] = fold = min(loads)[2]
-        held_positives[fold] += positives[group]
-        held_negatives[fold] += negatives[group]
-    fold_of_group[order[single]] = np.resize(np.lexsort((held_negatives, held_positives)), single.sum())
-    return fold_of_group[groups]

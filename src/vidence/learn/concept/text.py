@@ -13,8 +13,9 @@ from scipy import sparse
 
 from vidence.learn.bags import Bags
 from vidence.learn.bank_detector import BankSettings, Detector
-from vidence.learn.concept.samples import assign_folds, number_groups
+from vidence.learn.concept.samples import number_groups
 from vidence.learn.concept.search import search_grid
+from vidence.learn.folds import shot_folds
 from vidence.learn.kernel.svm import Solution
 from vidence.learn.kernel_scoring import RbfSvm
 from vidence.learn.linear.flat_models import has_both_classes
@@ -52,7 +53,7 @@ def train_text_detectors(
             nothing = np.empty(0, np.int64), np.empty(0), 0.0
             yield column, Detector(0.0, *nothing, np.nan, np.full((len(_COSTS), 1), np.nan), out_of_fold, 0.0, 0.0)
             continue
-        folds = assign_folds(labels, numbers, settings.folds)
+        folds = shot_folds(labels, numbers, settings.folds)
         held_out = (folds == np.arange(folds.max() + 1)[:, None]) & (labels != 0)
         search = search_grid(_Fitter(solver, labels), labels, held_out, _COSTS, np.zeros(1))
         out_of_fold[spoken] = np.array([fold.scores for fold in search.folds])[folds, np.arange(len(folds))]

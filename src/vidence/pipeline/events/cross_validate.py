@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from vidence.console import Progress
-from vidence.datasets.split import TooFewGroupsError, assign_folds
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.labels import EventLabels
 from vidence.events.packs import Pack
 from vidence.events.validation import SUMMARIES, HeldOut, Validation, validate_fold
 from vidence.fingerprint import array_digest, digest
+from vidence.learn.folds import TooFewGroupsError, video_folds
 from vidence.learn.trainer import Cell
 from vidence.pipeline.engine.shards import Shard
 from vidence.pipeline.events.cached_learner import CachedLearner
@@ -33,7 +33,7 @@ def run(
     labels = videos.labels(truth)
     fold_of, used = np.full(len(labels), -1), np.flatnonzero(labels)
     try:
-        fold_of[used] = assign_folds([groups[videos.videos[n]] for n in used], labels[used] > 0, folds, seed)
+        fold_of[used] = video_folds([groups[videos.videos[n]] for n in used], labels[used] > 0, folds, seed)
     except TooFewGroupsError as error:  # the plan could not know which videos are unreadable
         return Validation(fold_of, {}, skipped=str(error))
     results = {}

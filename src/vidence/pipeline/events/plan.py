@@ -8,7 +8,7 @@ from vidence.config.events import Events, Variant
 from vidence.console import say
 from vidence.datasets.collection import TEST, TRAIN, Video
 from vidence.datasets.formats.med import trial_indexes
-from vidence.datasets.split import TooFewGroupsError, assign_folds
+from vidence.datasets.split import too_rare_events
 from vidence.errors import InputError
 from vidence.events.labels import EventLabels, JudgedVideos
 from vidence.events.names import BEST, JOINT, LATE_FUSION
@@ -123,7 +123,7 @@ def _trainable(study: Study) -> tuple[dict[str, EventLabels], dict[str, str]]:
     """The training videos' truth for each event that can be trained, and the cause for each that cannot."""
     config, train = study.config.events, study.present(TRAIN)
     truth = _truths(train, (event for event in study.collection.events if config.only is None or event in config.only))
-    skipped = _too_rare(train, truth, config)
+    skipped = too_rare_events(train, truth, config.folds)
     reasons = [f"{study.name}: {event} is skipped: {cause}" for event, cause in skipped.items()]
     if len(skipped) == len(truth):
         cause = "" if truth else ": no video has a label for one"
@@ -149,15 +149,3 @@ def _truths(videos: Sequence[Video], events: Iterable[str]) -> dict[str, EventLa
         for event in video.ignored_for:
             truths[event].ignored.append(video.id)
     return {event: truths[event] for event in events}
-
-
-def _too_rare(train: Sequence[Video], truth: dict[str, EventLabels], config: Events) -> dict[str, str]:
-    skipped = {}
-    for event, videos in truth.items():
-        positive, ignored = set(videos.positive), set(videos.ignored)
-        used = [video for video in train if video.id not in ignored]
-        try:
-            assign_folds([v.group for v in used], [v.id in positive for v in used], config.folds, config.seed)
-        except TooFewGroupsError as error:
-            skipped[event] = str(error)
-    return skipped
