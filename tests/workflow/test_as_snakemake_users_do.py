@@ -99,7 +99,8 @@ def test_sdm_conda_runs_the_jobs_in_their_environment(tmp_path):
     conda = tmp_path / "conda"
     subprocess.run(["micromamba", "create", "-qy", "-p", conda, "-c", "conda-forge", "conda"], check=True)
     project = Project(tmp_path / "study", ONE_EVENT | {"sift_bow": {"engine": "reference"}}, videos=12)
-    project.environment = os.environ | {"PATH": f"{os.environ['PATH']}{os.pathsep}{conda / 'bin'}"}
+    path = f"{os.environ['PATH']}{os.pathsep}{conda / 'bin'}"
+    project.environment = os.environ | {"PATH": path, "CONDA_CHANNELS": "conda-forge"}
     project.run("tables", "results/small/provenance.json", "--sdm", "conda")
     assert len(project.table("events/ap.csv")) == 1
     versions = yaml.safe_load((project.folder / "results/small/provenance.json").read_text())["versions"]

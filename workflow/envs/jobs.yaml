@@ -2,7 +2,6 @@
 name: vidence-jobs
 channels:
   - conda-forge
-  - nodefaults
 variables:
   PIP_NO_BUILD_ISOLATION: "0" # pip reads this as "no isolation", which cyvlfeat needs to find NumPy and Cython
 dependencies:
