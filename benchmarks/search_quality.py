@@ -19,7 +19,7 @@ from vidence.concepts.search.searcher import Searcher
 from vidence.concepts.subshots import Subshots
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import MIN_POSITIVES
-from vidence.learn.concept.detector_bank import DetectorBank
+from vidence.learn.concept.detector_bank import DetectorBank, out_of_fold
 from vidence.metrics.ranking import average_precision
 from vidence.report.tables import format_table
 from vidence.tables.sheets import read_table, write_table
@@ -87,10 +87,9 @@ def read_corel(path: Path) -> tuple[list[str], np.ndarray, np.ndarray]:
 def bank_scores(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
     """Out of fold for the training images, then those of the test images."""
     bank = ConceptBank(C=[2.0], gamma=[1 / BLOBS]).fit(train, labels)
-    trained = bank.trained_features()
-    unseen = {name: feature.out_of_fold() for name, feature in trained.items()}
-    out_of_fold = DetectorBank.of(trained, labels.shape[1], bank.fusion).fuse(unseen)
-    return np.concatenate([out_of_fold, bank.decision_function(test)])
+    sets = bank.detector_sets()
+    unseen = DetectorBank.of(sets, labels.shape[1], bank.fusion).fuse(out_of_fold(sets))
+    return np.concatenate([unseen, bank.decision_function(test)])
 
 
 def corel_trials(folder: Path, cache: Path | None) -> Iterator[Trial]:

@@ -19,7 +19,7 @@ from vidence.concepts.table2.chain import chain_runs
 from vidence.concepts.table2.ingredients import CONCATENATED, MADE_OF, with_ingredients
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import MIN_POSITIVES, BankSettings
-from vidence.learn.concept.detector_bank import DetectorBank
+from vidence.learn.concept.detector_bank import DetectorBank, out_of_fold
 from vidence.metrics.ranking import average_precision
 from vidence.report.concept_figures import run_bars
 from vidence.report.drawing import save_figure
@@ -43,10 +43,9 @@ def measure(train: Split, test: Split) -> Aps:
 
     def bank_scores(negatives: float) -> np.ndarray:
         bank = ConceptBank(negatives=negatives).fit(train[1], labels[:size])
-        trained = bank.trained_features()
-        unseen = {name: feature.out_of_fold() for name, feature in trained.items()}
-        out_of_fold = DetectorBank.of(trained, len(kept), bank.fusion).fuse(unseen)
-        return np.vstack([out_of_fold, bank.decision_function(test[1])])
+        sets = bank.detector_sets()
+        unseen = DetectorBank.of(sets, len(kept), bank.fusion).fuse(out_of_fold(sets))
+        return np.vstack([unseen, bank.decision_function(test[1])])
 
     splits = np.where(np.arange(len(labels)) < size, "train", "test")
     shots = Subshots(names, names, names, splits, names, *np.full((3, len(names)), np.nan))

@@ -13,6 +13,7 @@ _HOMES = {
     "Searcher": "vidence.concepts.search.searcher",
     "VideoBoWSVM": "vidence.learn.estimators",
     "detect": "vidence.detection.scanner",
+    "keyframe_features": "vidence.concepts.keyframes",
     "search": "vidence.concepts.search.searcher",
 }
 __all__ = list(_HOMES)

@@ -7,9 +7,9 @@ from support.concepts import PATTERNS, QUICK, ConceptProject, run_jobs
 
 from vidence import ConceptBank
 from vidence.concepts.index import ConceptIndex
-from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.model import ConceptModel
 from vidence.concepts.runs import Runs
+from vidence.concepts.subshots import LabelledSubshots
 from vidence.errors import InputError
 from vidence.pipeline.engine.outputs import read_output
 from vidence.tables.sheets import write_table

@@ -120,8 +120,8 @@ def test_a_model_whose_first_label_is_negative_scores_the_same(released, tmp_pat
     for name in ("Label", "sv_coef", "rho"):
         stored["model"][0, 0][name][...] *= -1
     savemat(tmp_path / "flipped.mat", stored)
-    first, second = (read_model(str(file), "gbr") for file in (path, tmp_path / "flipped.mat"))
-    scores = [score_detectors(one.svms, one.vectors, first.vectors) for one in (first, second)]
+    models = [read_model(str(file), "gbr") for file in (path, tmp_path / "flipped.mat")]
+    scores = [score_detectors([svm], vectors, vectors) for svm, _, vectors in models]
     assert (scores[0] == scores[1]).all()
     with pytest.raises(InputError, match="225 dimensions"):
         read_model(str(path), "gcm")

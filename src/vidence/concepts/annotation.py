@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vidence.concepts.subshots import Subshots
+from vidence.concepts.subshots import LabelledSubshots, Subshots
 from vidence.datasets.collection import UNLABELLED, Collection
-from vidence.datasets.concept_data import NEGATIVE, POSITIVE, UNKNOWN, Mark, shot_of
+from vidence.datasets.concept_data import DIMENSIONS, NEGATIVE, POSITIVE, UNKNOWN, Mark, shot_of
 from vidence.datasets.formats.columbia374_rows import read_annotation
-from vidence.datasets.reading import some
+from vidence.datasets.reading import Findings, some
 from vidence.errors import InputError
 
 _WHOLE_VIDEO = 0.0, float("inf")
@@ -104,3 +104,37 @@ def annotations_of(collection: Collection, concepts: Sequence[str]) -> dict[str,
             {concept: path for concept, path in data.annotation.get(video.id, {}).items() if concept in wanted},
         )
     return annotations
+
+
+def label_subshots(
+    role: str,
+    videos: Mapping[str, tuple[str, str, Annotation]],
+    keyframes: Mapping[str, dict[str, np.ndarray]],
+    concepts: list[str],
+    cuts: dict[str, float] | None,
+) -> LabelledSubshots:
+    """`videos` gives each one's split, group and annotation, and `keyframes` the arrays of those that were read."""
+    tables, labels, findings = [], [np.empty((0, len(concepts)), np.int8)], Findings()
+    unscored: Counter[str] = Counter()
+    for video, (split, group, annotation) in videos.items():
+        with findings.gathering():
+            if video in keyframes:
+                tables.append(_named(keyframes[video], video=video, split=split, group=group))
+                labels.append(annotation.labels(tables[-1], concepts))
+            else:
+                unscored += annotation.positive_shots()
+    findings.raise_problems()
+    readable = [keyframes[video] for video in videos if video in keyframes]
+    features = {
+        name: np.concatenate([np.empty((0, size), np.float32), *(arrays[name] for arrays in readable)])
+        for name, size in DIMENSIONS.items()
+    }
+    return LabelledSubshots(role, Subshots.join(tables), features, concepts, np.concatenate(labels), unscored, cuts)
+
+
+def _named(arrays: dict[str, np.ndarray], **about: str) -> Subshots:
+    names = {
+        key: np.array([name.replace("{video}", about["video"]) for name in arrays[key].tolist()])
+        for key in ("name", "shot")
+    }
+    return Subshots.restore(arrays | names | {key: np.full(len(names["name"]), text) for key, text in about.items()})

@@ -15,7 +15,7 @@ from vidence.errors import VideoError
 from vidence.features.extractors.whole_frame import DESCRIBE
 from vidence.features.rows import FRAME_SIZE
 from vidence.video.frames import frames_at
-from vidence.video.shots import Subshot, find_subshots
+from vidence.video.shots import SHORTEST_SHOT, THRESHOLD, Subshot, find_subshots
 from vidence.video.source import Coverage
 
 _SLACK_SECONDS = 1.0
@@ -29,6 +29,14 @@ def describe(images: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
 
 def keyframe_images(path: str | Path, subshots: Sequence[Subshot]) -> Iterator[np.ndarray]:
     return (frame.image for frame in frames_at(path, [s.keyframe_time for s in subshots], size=FRAME_SIZE))
+
+
+def keyframe_features(
+    path: str | Path, *, cut_threshold: float = THRESHOLD, shortest_shot: float = SHORTEST_SHOT
+) -> tuple[list[Subshot], dict[str, np.ndarray]]:
+    """A video's subshots, and each feature of their keyframes as the workflow and `detect` compute it."""
+    subshots = find_subshots(path, threshold=cut_threshold, shortest_shot=shortest_shot)
+    return subshots, describe(keyframe_images(path, subshots))
 
 
 def detected_subshots(path: str, cuts: Mapping[str, float], coverage: Coverage) -> dict[str, np.ndarray]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import groupby, islice
+from itertools import groupby, islice, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.errors import InputError
-from vidence.learn.concept.detector_bank import DetectorBank, DetectorSet, TrainedFeature
+from vidence.learn.bank_detector import Detector, TunedSvm
+from vidence.learn.concept.detector_bank import DetectorBank, DetectorSet, out_of_fold
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_scoring import RbfSvm
 from vidence.storage import load_archive, save_archive
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class ConceptModel:
     @classmethod
     def assemble(
         cls,
-        trained: Mapping[str, TrainedFeature],
+        sets: Sequence[DetectorSet[Detector]],
         concepts: Sequence[str],
         labels: np.ndarray,
         shot_starts: np.ndarray,
@@ -63,15 +63,11 @@ class ConceptModel:
         """
         from vidence.learn.calibration import calibrate  # SciPy is slow to import, and scoring needs none
 
-        columns = list(next(iter(trained.values())).detectors)
-        kept = {
-            name: trained[name]._replace(detectors=dict(enumerate(trained[name].detectors.values())))
-            for name in DIMENSIONS
-            if name in trained
-        }
-        bank, calibrations = DetectorBank.of(kept, len(columns), fusion), []
-        fused = bank.fuse({name: feature.out_of_fold() for name, feature in kept.items()})
-        for column, subshot_scores in zip(columns, fused.T, strict=True):
+        columns, calibrations = list(sets[0].detectors), []
+        ordered = (group for name in DIMENSIONS for group in sets if group.feature == name)
+        sets = [group._replace(detectors=dict(enumerate(group.detectors.values()))) for group in ordered]
+        bank = DetectorBank.of(sets, len(columns), fusion)
+        for column, subshot_scores in zip(columns, bank.fuse(out_of_fold(sets)).T, strict=True):
             truth, scores = (np.maximum.reduceat(values, shot_starts) for values in (labels[:, column], subshot_scores))
             calibrations.append(asdict(calibrate(truth[truth != 0] > 0, scores[truth != 0])))
         return cls([concepts[column] for column in columns], bank, cuts, calibrations)
@@ -94,14 +90,14 @@ class ConceptModel:
         """
         from vidence.video.shots import SHORTEST_SHOT, THRESHOLD  # the decoder is slow to import
 
-        trained, labels = bank.trained_features(), bank.labels_
+        sets, labels = bank.detector_sets(), bank.labels_
         if labels is None:
             raise InputError("this bank comes from Vidence 0.1.0, and lacks the labels to calibrate on. Fit it again.")
         names = np.ravel(np.array(bank.concepts_ if concepts is None else concepts, object)).tolist()
         shots = np.arange(len(labels)) if shots is None else np.asarray(shots)
         threshold = THRESHOLD if cut_threshold is None else cut_threshold
         shortest_shot = SHORTEST_SHOT if shortest_shot is None else shortest_shot
-        problems = [fault for name, feature in trained.items() if (fault := _not_computable(name, feature.scaler))]
+        problems = [fault for group in sets if (fault := _not_computable(group.feature, group.scaler.mean))]
         if not len(names) == len({name for name in names if isinstance(name, str) and name}) == labels.shape[1]:
             problems.append(f"concepts: a different name is needed for each of the {labels.shape[1]} columns of labels")
         if shots.shape != (len(labels),):
@@ -112,7 +108,7 @@ class ConceptModel:
             raise InputError(problems)
         cuts = {"threshold": float(threshold), "shortest_shot": float(shortest_shot)}
         starts = np.flatnonzero(np.append(True, shots[1:] != shots[:-1]))
-        return cls.assemble(trained, names, labels, starts, bank.fusion, cuts)
+        return cls.assemble(sets, names, labels, starts, bank.fusion, cuts)
 
     def score_video(self, path: str | Path, coverage: "Coverage | None" = None) -> Iterator[ScoredShot]:
         """A video's shots in order. One pass finds the cuts; keyframes are then scored a few hundred at a time."""
@@ -159,7 +155,7 @@ class ConceptModel:
                     members[int(key.partition("/")[0])][key.partition("/")[2]] = array
             sets = [_restore_set(*pair) for pair in zip(metadata["sets"], members, strict=True)]
             concepts, features = metadata["concepts"], [name for name in DIMENSIONS if name in metadata["sets"]]
-            held = sorted((group.feature, c) for group in sets for c, _ in zip(group.columns, group.svms, strict=True))
+            held = sorted((group.feature, column) for group in sets for column in group.detectors)
             if not held or held != sorted((name, column) for name in features for column in range(len(concepts))):
                 raise ValueError("it lacks a detector for each concept and feature")
             if arrays["moments"].shape != (2, len(features), len(concepts)):
@@ -170,9 +166,9 @@ class ConceptModel:
             raise InputError(f"{path}: damaged ({error})") from error
 
 
-def _not_computable(feature: str, scaler: Scaler) -> str:
-    """Why detectors of this feature would misread a video, if anything shows that they would."""
-    mean, remedy = scaler.mean, "Fit the bank on `vidence.keyframe_features` as they come, or keep it with pickle."
+def _not_computable(feature: str, mean: np.ndarray) -> str:
+    """Why detectors would misread a video, if their feature's name or its mean in training shows that they would."""
+    remedy = "Fit the bank on `vidence.keyframe_features` as they come, or keep it with pickle."
     if DIMENSIONS.get(feature) != len(mean):
         known = ", ".join(f"{name} ({size})" for name, size in DIMENSIONS.items())
         return f"{feature} ({len(mean)} dimensions): for a video, Vidence computes only {known}. {remedy}"
@@ -182,25 +178,26 @@ def _not_computable(feature: str, scaler: Scaler) -> str:
     return ""
 
 
-def _arrays_of(group: DetectorSet) -> dict[str, np.ndarray]:
+def _arrays_of(group: DetectorSet[TunedSvm]) -> dict[str, np.ndarray]:
+    svms = group.detectors.values()
     return {
         "mean": group.scaler.mean,
         "deviation": group.scaler.deviation,
         "vectors": group.vectors,
-        "columns": np.array(group.columns),
-        "C": np.array(group.C),
-        "gamma": np.array([svm.gamma for svm in group.svms]),
-        "intercept": np.array([svm.intercept for svm in group.svms]),
-        "ends": np.cumsum([len(svm.support) for svm in group.svms]),
-        "support": np.concatenate([svm.support for svm in group.svms]).astype(np.int32),
-        "coefficients": np.concatenate([svm.coefficients for svm in group.svms]),
+        "columns": np.array(list(group.detectors)),
+        "C": np.array([svm.C for svm in svms]),
+        "gamma": np.array([svm.gamma for svm in svms]),
+        "intercept": np.array([svm.intercept for svm in svms]),
+        "ends": np.cumsum([len(svm.support) for svm in svms]),
+        "support": np.concatenate([svm.support for svm in svms]).astype(np.int32),
+        "coefficients": np.concatenate([svm.coefficients for svm in svms]),
     }
 
 
-def _restore_set(feature: str, arrays: Mapping[str, np.ndarray]) -> DetectorSet:
+def _restore_set(feature: str, arrays: Mapping[str, np.ndarray]) -> DetectorSet[TunedSvm]:
     if {arrays["mean"].shape, arrays["deviation"].shape, arrays["vectors"].shape[1:]} != {(DIMENSIONS[feature],)}:
         raise ValueError(f"the detectors do not fit the feature {feature}")
     terms = (np.split(arrays[name], arrays["ends"][:-1]) for name in ("support", "coefficients"))
-    svms = [RbfSvm(*fields) for fields in zip(arrays["gamma"].tolist(), *terms, arrays["intercept"], strict=True)]
-    scaler = Scaler(arrays["mean"], arrays["deviation"])
-    return DetectorSet(feature, scaler, arrays["vectors"], arrays["columns"].tolist(), svms, arrays["C"].tolist())
+    fields = zip(arrays["gamma"].tolist(), *terms, arrays["intercept"], arrays["C"].tolist(), strict=True)
+    detectors = dict(zip(arrays["columns"].tolist(), starmap(TunedSvm, fields), strict=True))
+    return DetectorSet(feature, Scaler(arrays["mean"], arrays["deviation"]), arrays["vectors"], detectors)

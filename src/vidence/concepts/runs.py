@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vidence.concepts.subshots import Subshots
+from vidence.concepts.subshots import LabelledSubshots, Subshots
 from vidence.datasets.collection import TEST
 
 if TYPE_CHECKING:
-    from vidence.concepts.labelled import LabelledSubshots
     from vidence.concepts.model import ConceptModel
 
 FUSION = "fusion"
@@ -34,7 +33,7 @@ class Runs:
 
     @classmethod
     def of_model(
-        cls, model: "ConceptModel", roles: Iterable["LabelledSubshots"], scores: Mapping[str, dict[str, np.ndarray]]
+        cls, model: "ConceptModel", roles: Iterable[LabelledSubshots], scores: Mapping[str, dict[str, np.ndarray]]
     ) -> "Runs":
         """A run per feature, and their fusion. The raw `scores`, by role and feature, are taken out to save memory."""
         tables, labels, unscored = [], [], {}

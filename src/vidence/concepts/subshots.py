@@ -52,3 +52,21 @@ class Subshots:
     def by_video(self) -> dict[str, slice]:
         videos, firsts, counts = (part.tolist() for part in np.unique(self.video, True, False, True))
         return {video: slice(first, first + count) for video, first, count in zip(videos, firsts, counts, strict=True)}
+
+
+@dataclass(frozen=True)
+class LabelledSubshots:
+    """Those of the videos of one role: training, held out, test or unlabelled."""
+
+    role: str
+    subshots: Subshots
+    features: dict[str, np.ndarray]
+    concepts: list[str]
+    labels: np.ndarray
+    unscored: dict[str, int]
+    """By concept, the positive shots of videos that could not be read."""
+    cuts: dict[str, float] | None
+    """How shots were found. None for released features."""
+
+    def labels_of(self, concepts: Sequence[str]) -> np.ndarray:
+        return self.labels[:, [self.concepts.index(concept) for concept in concepts]]

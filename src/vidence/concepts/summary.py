@@ -1,16 +1,15 @@
 """What the tables say of a bank's detectors."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import TYPE_CHECKING
 
-import numpy as np
+from vidence.concepts.subshots import LabelledSubshots
 
 if TYPE_CHECKING:  # they load Numba, which the tables do not need
-    from vidence.concepts.model import ConceptModel
-    from vidence.learn.bank_detector import BankSettings
-    from vidence.learn.concept.detector_bank import TrainedFeature
+    from vidence.learn.bank_detector import BankSettings, Detector, TunedSvm
+    from vidence.learn.concept.detector_bank import DetectorSet
 
 
 @dataclass(frozen=True)
@@ -33,20 +32,17 @@ class BankSummary:
     """By concept, why it has no detector."""
 
 
-def summarise_stored(model: "ConceptModel") -> list[DetectorSummary]:
-    return [
-        DetectorSummary(group.feature, model.concepts[column], float(C), svm.gamma, len(svm.support))
-        for group in model.bank.sets
-        for column, svm, C in zip(group.columns, group.svms, group.C, strict=True)
-    ]
+def summarise(feature: str, concept: str, svm: "TunedSvm") -> DetectorSummary:
+    return DetectorSummary(feature, concept, svm.C, svm.gamma, len(svm.support))
 
 
-def summarise_trained(
-    trained: Mapping[str, "TrainedFeature"], concepts: Sequence[str], labels: np.ndarray, settings: "BankSettings"
+def summarise_training(
+    sets: Sequence["DetectorSet[Detector]"], training: LabelledSubshots, settings: "BankSettings"
 ) -> Iterator[DetectorSummary]:
-    positives = (labels > 0).sum(axis=0).tolist()
-    for feature, (_, vectors, detectors) in trained.items():
+    positives = (training.labels > 0).sum(axis=0).tolist()
+    for feature, _, vectors, detectors in sets:
         cells = list(product(*settings.grid(vectors.shape[1])))
-        for column, d in detectors.items():
-            grid = [(C, gamma, ap) for (C, gamma), ap in zip(cells, d.table.flat, strict=True)]
-            yield DetectorSummary(feature, concepts[column], d.C, d.gamma, len(d.support), positives[column], grid)
+        for column, detector in detectors.items():
+            grid = [(C, gamma, ap) for (C, gamma), ap in zip(cells, detector.table.flat, strict=True)]
+            summary = summarise(feature, training.concepts[column], detector)
+            yield replace(summary, train_positives=positives[column], grid=grid)

@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from vidence.errors import InputError
-from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, checked_labels, untrainable
+from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, Detector, checked_labels, untrainable
 from vidence.learn.bank_training import DEFAULT_MEMORY, train_detectors
 from vidence.learn.columns import Columns, columns_of, in_order
-from vidence.learn.concept.detector_bank import DetectorBank, TrainedFeature
+from vidence.learn.concept.detector_bank import DetectorBank, DetectorSet, trained_set
 from vidence.learn.concept.fusion import check_fusion
 from vidence.learn.kernel_scaling import Scaler, checked_features
 from vidence.metrics.ranking import average_precision
@@ -95,27 +95,27 @@ class ConceptBank(BaseEstimator):
         if skipped:
             warnings.warn(f"These concepts get no detector, and score NaN:\n{InputError(listed)}", stacklevel=2)
 
-        trained = {}
+        sets = []
         for name, matrix in features.items():
             scaler = Scaler.fit(matrix)
             detectors = dict(train_detectors(scaler(matrix), Y, settings, groups, self.memory, self._threads()))
-            trained[name] = TrainedFeature.of(scaler, matrix, detectors)
+            sets.append(trained_set(name, scaler, matrix, detectors))
         if untested := [column for column, detector in detectors.items() if np.isnan(detector.table).all()]:
             warnings.warn(
                 f"Concepts {untested} have all their positives or negatives in one group, so they cannot be "
                 "cross-validated. They use the middle of the grid.",
                 stacklevel=2,
             )
-        self.scalers_ = {name: feature.scaler for name, feature in trained.items()}
-        self.support_vectors_ = {name: feature.vectors for name, feature in trained.items()}
-        self.detectors_ = {name: feature.detectors for name, feature in trained.items()}
+        self.scalers_ = {group.feature: group.scaler for group in sets}
+        self.support_vectors_ = {group.feature: group.vectors for group in sets}
+        self.detectors_ = {group.feature: group.detectors for group in sets}
         self.labels_, self.skipped_, self.n_concepts_ = Y.copy(), skipped, Y.shape[1]
         self.columns_, self.concepts_ = {name: columns_of(table) for name, table in _by_name(X).items()}, concepts
         return self
 
-    def trained_features(self) -> dict[str, TrainedFeature]:
+    def detector_sets(self) -> list[DetectorSet[Detector]]:
         check_is_fitted(self)
-        return {n: TrainedFeature(self.scalers_[n], self.support_vectors_[n], d) for n, d in self.detectors_.items()}
+        return [DetectorSet(n, self.scalers_[n], self.support_vectors_[n], d) for n, d in self.detectors_.items()]
 
     def feature_scores(self, X: Features) -> dict[str, np.ndarray]:
         """Each feature's raw decision values, shots x concepts."""
@@ -138,7 +138,7 @@ class ConceptBank(BaseEstimator):
         return float(np.mean([average_precision(Y[Y[:, c] != 0, c] > 0, scores[Y[:, c] != 0, c]) for c in columns]))
 
     def _bank(self) -> DetectorBank:
-        return DetectorBank.of(self.trained_features(), self.n_concepts_, self.fusion)
+        return DetectorBank.of(self.detector_sets(), self.n_concepts_, self.fusion)
 
     def _threads(self) -> int:
         return effective_n_jobs(self.n_jobs)

@@ -56,8 +56,14 @@ def _is_grid(values: object) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Detector(RbfSvm):
+class TunedSvm(RbfSvm):
+    """As much of a detector as a model stores."""
+
     C: float
+
+
+@dataclass(frozen=True, eq=False)
+class Detector(TunedSvm):
     table: np.ndarray
     """Cross-validated AP on the sampled shots, C x gamma. NaN if no fold could be both trained and tested."""
     out_of_fold: np.ndarray

@@ -6,13 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vidence._native.lanes import padded
 from vidence.errors import InputError
+from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.learn.bank_detector import BankSettings, Detector, checked_labels, untrainable
 from vidence.learn.concept.samples import number_groups, sample_shots, shot_order
 from vidence.learn.concept.search import Fitter, Search, SharedKernelFitter, search_grid
@@ -20,7 +21,7 @@ from vidence.learn.folds import shot_folds
 from vidence.learn.kernel.rbf import Points
 from vidence.learn.kernel.rows import SharedDistances
 from vidence.learn.kernel.svm import Solution
-from vidence.learn.kernel_scaling import checked_features
+from vidence.learn.kernel_scaling import Scaler, checked_features
 from vidence.learn.kernel_scoring import RbfSvm, score_detectors
 
 DEFAULT_MEMORY = 4 * 2**30
@@ -60,6 +61,27 @@ def train_detectors(
     X = checked_features(X)
     space = partial(_Vectors, X, settings.engine)
     return train_in_space(space, checked_labels(Y, len(X)), settings, groups, memory, threads)
+
+
+class Learner(NamedTuple):
+    """A way to train and apply detectors, bound to its training shots."""
+
+    key: str
+    """A digest of the numbers that it trains on, and of the code that trains."""
+    train: Callable[[np.ndarray, BankSettings, np.ndarray], Iterator[tuple[int, Detector]]]
+    """From labels, settings and groups, as `train_detectors`."""
+    score: Callable[[Sequence[RbfSvm], Any], np.ndarray]
+    """Raw decision values of further shots, shots x detectors."""
+
+
+def rbf_learner(X: np.ndarray, memory: int, threads: int) -> Learner:
+    scaler = Scaler.fit(X)
+    scaled = scaler(X)
+    return Learner(
+        digest(array_digest(scaled), code_digest(__name__)),
+        partial(train_detectors, scaled, memory=memory, threads=threads),
+        lambda svms, shots: score_detectors(svms, scaled, shots, scaler, threads),
+    )
 
 
 def train_in_space(

@@ -22,10 +22,10 @@ def set_of(videos: Sequence[str], default: str) -> str:
 
 
 def write_models(folder: Path, model: ConceptModel) -> None:
-    for group in model.bank.sets:
-        for number, column in enumerate(group.columns):
+    for feature, scaler, vectors, detectors in model.bank.sets:
+        for column, svm in detectors.items():
             concept = file_name(model.concepts[column])
-            write_model(folder / "models" / concept / f"subshot_{group.feature}" / "model.mat", group, number)
+            write_model(folder / "models" / concept / f"subshot_{feature}" / "model.mat", svm, scaler, vectors)
 
 
 def write_videos(

@@ -105,8 +105,8 @@ class Lexicon:
             for place in sorted(places):
                 votes[concept, place in negated][place] += share / shares[place] / len(shares)
         matches = [
-            Match(concept, sum(own.values()), " ".join(dict.fromkeys(words[place] for place in sorted(own))), against)
-            for (concept, against), own in votes.items()
+            Match(concept, sum(vote.values()), " ".join(dict.fromkeys(words[place] for place in sorted(vote))), against)
+            for (concept, against), vote in votes.items()
         ]
         unmatched = (w for n, w in enumerate(words) if n not in shares and w not in _STOP_WORDS | _NEGATIONS)
         matches.sort(key=lambda match: (match.negated, -match.weight, match.concept))

@@ -119,12 +119,12 @@ class Searcher:
         return with_context(first, self._scores, self.shots, {match.concept for match in matches}, settings)
 
     def _hit(self, rank: int, row: int, score: float, matches: Sequence[Match]) -> Hit:
-        own = {match.concept: float(self._scores[match.concept][row]) for match in matches}
-        strongest = max(matches, key=lambda match: (not match.negated, match.weight * own[match.concept]))
+        values = {match.concept: float(self._scores[match.concept][row]) for match in matches}
+        strongest = max(matches, key=lambda match: (not match.negated, match.weight * values[match.concept]))
         index, column = self._homes[strongest.concept]
         shot = index.shot(row, None if strongest.negated else column)
         start, end, time = (None if np.isnan(t) else t for t in (shot.start, shot.end, shot.keyframe_time))
-        concepts = {self.concepts[concept]: value for concept, value in own.items()}
+        concepts = {self.concepts[concept]: value for concept, value in values.items()}
         return Hit(rank, score, shot.video, shot.name, start, end, time, shot.path, shot.split, concepts)
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vidence.concepts.runs import Runs
-from vidence.concepts.table2.ingredients import CONCATENATED, CONTEXT, EMD, MADE_OF, PYRAMID, TEXT
+from vidence.concepts.table2.ingredients import CONCATENATED, CONTEXT, EMD, MADE_OF, PYRAMID, TEXT, IngredientScores
 from vidence.datasets.collection import TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.learn.concept.boosted_crf import fuse_context
@@ -23,17 +23,6 @@ from vidence.learn.concept.fusion import fusion_term
 from vidence.metrics.ranking import average_precision
 
 TEXT_WEIGHTS = np.arange(10) / 10
-
-
-@dataclass(frozen=True)
-class IngredientScores:
-    """Of one feature or ingredient, for a bundle of concepts."""
-
-    method: str
-    moments: dict[str, tuple[float, float]]
-    """By concept, the mean and deviation of its out-of-fold scores."""
-    scores: np.ndarray
-    """Raw decision values, all subshots x these concepts."""
 
 
 class IngredientChoice(NamedTuple):

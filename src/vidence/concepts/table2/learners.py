@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vidence.concepts.labelled import LabelledSubshots
-from vidence.concepts.subshots import Subshots
+from vidence.concepts.subshots import LabelledSubshots, Subshots
 from vidence.concepts.table2.ingredients import CONCATENATED, EMD, PYRAMID, TEXT
 from vidence.concepts.table2.pictures import LEXICON_SIZES
 from vidence.concepts.table2.spoken import spoken_words
@@ -17,7 +16,7 @@ from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.transcripts import read_transcript
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.learn.bank_detector import Detector
-from vidence.learn.concept.learner import Learner, rbf_learner
+from vidence.learn.bank_training import Learner, rbf_learner
 from vidence.learn.concept.pairwise import PairwiseKernel
 from vidence.learn.concept.text import score_text, tf_idf, train_text_detectors, word_weights
 from vidence.learn.kernel.emd import emd_distances

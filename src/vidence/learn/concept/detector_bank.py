@@ -2,55 +2,48 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from vidence.learn.bank_detector import Detector
+from vidence.learn.bank_detector import Detector, TunedSvm
 from vidence.learn.concept.fusion import check_fusion, fusion_term
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_scoring import RbfSvm, score_detectors
+from vidence.learn.kernel_scoring import score_detectors
 
 _SHOTS_AT_ONCE = 4096
+Svm = TypeVar("Svm", bound=TunedSvm, covariant=True)
 
 
-class TrainedFeature(NamedTuple):
-    """One feature's detectors, by their concept's column, with all that training found out."""
-
-    scaler: Scaler
-    vectors: np.ndarray
-    """The standardised training shots that some detector needs. The detectors' `support` refers to these rows."""
-    detectors: dict[int, Detector]
-
-    @classmethod
-    def of(cls, scaler: Scaler, X: np.ndarray, detectors: Mapping[int, Detector]) -> "TrainedFeature":
-        """From detectors that were trained on `scaler(X)`."""
-        used = np.unique(np.concatenate([detector.support for detector in detectors.values()]))
-        renumbered = {column: replace(d, support=np.searchsorted(used, d.support)) for column, d in detectors.items()}
-        return cls(scaler, scaler(X[used]), renumbered)
-
-    def out_of_fold(self) -> np.ndarray:
-        """Training shots x detectors."""
-        return np.column_stack([detector.out_of_fold for detector in self.detectors.values()])
-
-
-@dataclass(frozen=True, eq=False)
-class DetectorSet:
-    """SVMs of one feature that share a scaler, and one copy of their support vectors."""
+class DetectorSet(NamedTuple, Generic[Svm]):
+    """Detectors of one feature that share a scaler, and one copy of their support vectors."""
 
     feature: str
     scaler: Scaler
     vectors: np.ndarray
-    columns: Sequence[int]
-    """Each SVM's concept."""
-    svms: Sequence[RbfSvm]
-    C: Sequence[float]
+    """Standardised. The detectors' `support` refers to these rows."""
+    detectors: Mapping[int, Svm]
+    """By their concept's column."""
+
+
+def trained_set(
+    feature: str, scaler: Scaler, X: np.ndarray, detectors: Mapping[int, Detector]
+) -> DetectorSet[Detector]:
+    """From detectors that were trained on `scaler(X)`."""
+    used = np.unique(np.concatenate([detector.support for detector in detectors.values()]))
+    renumbered = {column: replace(d, support=np.searchsorted(used, d.support)) for column, d in detectors.items()}
+    return DetectorSet(feature, scaler, scaler(X[used]), renumbered)
+
+
+def out_of_fold(sets: Sequence[DetectorSet[Detector]]) -> dict[str, np.ndarray]:
+    """By feature, training shots x detectors."""
+    return {group.feature: np.column_stack([d.out_of_fold for d in group.detectors.values()]) for group in sets}
 
 
 @dataclass(frozen=True, eq=False)
 class DetectorBank:
     features: Sequence[str]
-    sets: Sequence[DetectorSet]
+    sets: Sequence[DetectorSet[TunedSvm]]
     """One per feature, but for Columbia374's released models, whose scalers may differ."""
     fusion: str
     moments: np.ndarray
@@ -60,21 +53,20 @@ class DetectorBank:
         check_fusion(self.fusion)
 
     @classmethod
-    def of(cls, trained: Mapping[str, TrainedFeature], concepts: int, fusion: str) -> "DetectorBank":
-        sets, moments = [], np.zeros((2, len(trained), concepts))
-        for row, (feature, (scaler, vectors, by_column)) in enumerate(trained.items()):
-            columns, detectors = list(by_column), list(by_column.values())
-            sets.append(DetectorSet(feature, scaler, vectors, columns, detectors, [d.C for d in detectors]))
-            moments[:, row, columns] = [d.mean for d in detectors], [d.deviation for d in detectors]
-        return cls(list(trained), sets, fusion, moments)
+    def of(cls, sets: Sequence[DetectorSet[Detector]], concepts: int, fusion: str) -> "DetectorBank":
+        moments = np.zeros((2, len(sets), concepts))
+        for row, group in enumerate(sets):
+            for column, detector in group.detectors.items():
+                moments[:, row, column] = detector.mean, detector.deviation
+        return cls([group.feature for group in sets], sets, fusion, moments)
 
     def feature_scores(self, features: Mapping[str, np.ndarray], threads: int = 1) -> dict[str, np.ndarray]:
         """Each feature's raw decision values, shots x concepts. They are NaN for a concept without a detector."""
         concepts = self.moments.shape[2]
         scores = {name: np.full((len(features[name]), concepts), np.nan, np.float32) for name in self.features}
-        for group in self.sets:
-            scored = score_detectors(group.svms, group.vectors, features[group.feature], group.scaler, threads)
-            scores[group.feature][:, group.columns] = scored
+        for name, scaler, vectors, detectors in self.sets:
+            scored = score_detectors(list(detectors.values()), vectors, features[name], scaler, threads)
+            scores[name][:, list(detectors)] = scored
         return scores
 
     def fuse(self, scores: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from vidence.concepts.labelled import LabelledSubshots
-from vidence.concepts.table2.chain import IngredientScores
+from vidence.concepts.subshots import LabelledSubshots
+from vidence.concepts.table2.ingredients import IngredientScores
 from vidence.concepts.table2.learners import ingredient_learner, unseen_scores
 from vidence.learn.bank_detector import BankSettings
 from vidence.pipeline.concepts.detector_cache import cached_detectors

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from vidence.concepts.runs import Runs
-from vidence.concepts.table2.chain import IngredientChoice, IngredientScores, chain_runs, join_ingredients
+from vidence.concepts.table2.chain import IngredientChoice, chain_runs, join_ingredients
+from vidence.concepts.table2.ingredients import IngredientScores
 from vidence.tables.sheets import write_table
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.model import ConceptModel
-from vidence.concepts.summary import BankSummary, summarise_trained
+from vidence.concepts.subshots import LabelledSubshots
+from vidence.concepts.summary import BankSummary, summarise_training
 from vidence.errors import InputError
 from vidence.learn.bank_detector import BankSettings, untrainable
-from vidence.learn.concept.detector_bank import TrainedFeature
+from vidence.learn.concept.detector_bank import out_of_fold, trained_set
 from vidence.learn.kernel_scaling import Scaler
 from vidence.pipeline.concepts.outputs import RawScores
 from vidence.pipeline.concepts.train_concepts import TrainedBundle
@@ -21,16 +21,15 @@ def run(
     fusion: str,
     output: dict[str, Path],
 ) -> BankSummary:
-    concepts, labels, trained = training.concepts, training.labels, {}
+    concepts, labels, sets = training.concepts, training.labels, []
     skipped = {concepts[column]: cause for column, cause in untrainable(labels, settings.min_positives).items()}
     if len(skipped) == len(concepts):
         causes = [f"{concept}: {cause}" for concept, cause in skipped.items()]
         raise InputError(["no concept can be trained (see `concepts.min_positives`)", *causes])
     for feature, X in training.features.items():
         detectors = {concepts.index(c): d for b in bundles if b.feature == feature for c, d in b.detectors.items()}
-        trained[feature] = TrainedFeature.of(Scaler.fit(X), X, detectors)
-    model = ConceptModel.assemble(trained, concepts, labels, training.subshots.firsts, fusion, training.cuts)
+        sets.append(trained_set(feature, Scaler.fit(X), X, detectors))
+    model = ConceptModel.assemble(sets, concepts, labels, training.subshots.firsts, fusion, training.cuts)
     model.save(output["model"])
-    out_of_fold = {name: feature.out_of_fold() for name, feature in trained.items()}
-    write_output(output["out_of_fold"], RawScores(training.role, out_of_fold))
-    return BankSummary(list(summarise_trained(trained, concepts, labels, settings)), skipped)
+    write_output(output["out_of_fold"], RawScores(training.role, out_of_fold(sets)))
+    return BankSummary(list(summarise_training(sets, training, settings)), skipped)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidence.concepts.index import ConceptIndex
-from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.model import ConceptModel
 from vidence.concepts.runs import FUSION, Runs
+from vidence.concepts.subshots import LabelledSubshots
 from vidence.pipeline.concepts.outputs import RawScores
 from vidence.pipeline.facts import Listing
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from vidence.concepts.labelled import LabelledSubshots
+from vidence.concepts.subshots import LabelledSubshots
 from vidence.console import Progress
 from vidence.fingerprint import array_digest, digest
 from vidence.learn.bank_detector import BankSettings, Detector, untrainable
-from vidence.learn.concept.learner import Learner
+from vidence.learn.bank_training import Learner
 from vidence.pipeline.engine import current_job
 from vidence.pipeline.engine.outputs import as_record, from_record
 

@@ -9,27 +9,23 @@ import numpy as np
 from vidence.concepts.keyframes import read_keyframe
 from vidence.features.encoders import Encoder
 from vidence.fingerprint import code_digest, digest
-from vidence.pipeline.concepts.subshot_rows import describe_videos
-from vidence.pipeline.engine.shards import Shard, Source, read_records
+from vidence.pipeline.concepts.subshot_rows import describe_keyframes
+from vidence.pipeline.engine.shards import Shard, Source
 from vidence.pipeline.features.outputs import Preparation
 from vidence.video.frames import frames_at
 
 
 def run(shard: Shard, weights: Preparation, videos: list[Source], files: dict[str, list[str]]) -> Shard:
-    """`shard` has these videos' subshots. Its keys cover the cuts and any keyframe `files`."""
-    times = {video: record.arrays["keyframe_time"].tolist() for video, record in read_records([shard])}
-    keys = {video: shard.videos[video].key for video in times}
-    images = {keys[video]: files.get(video, [""] * len(times[video])) for video in times}
-
     @cache
     def encoder() -> Encoder:
         return Encoder(weights.folder, digest=weights.settings["weights"])
 
-    def embed(path: str, key: str, moments: list[float]) -> np.ndarray:
-        return encoder().encode(_images(path, moments, images[key], encoder().size))
+    def embed(path: str, times: list[float], images: list[str]) -> np.ndarray:
+        return encoder().encode(_images(path, times, images, encoder().size))
 
-    folder = f"embeddings/{digest(weights.settings, code_digest(__name__))}"
-    return describe_videos("keyframe embeddings", videos, folder, embed, {v: (keys[v], times[v]) for v in times})
+    code = code_digest("vidence.features.encoders", read_keyframe.__module__)
+    folder = f"embeddings/{digest(weights.settings, code)}"
+    return describe_keyframes("keyframe embeddings", videos, folder, embed, shard, files)
 
 
 def _images(path: str, times: list[float], files: list[str], size: tuple[int, int]) -> Iterator[np.ndarray]:

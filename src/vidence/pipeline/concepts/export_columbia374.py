@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidence.concepts.exchange.export import set_of, write_models, write_videos
-from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.model import ConceptModel
+from vidence.concepts.subshots import LabelledSubshots
 from vidence.pipeline.concepts.outputs import RawScores
 
 

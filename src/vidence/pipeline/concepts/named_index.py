@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from vidence.concepts.index import ConceptIndex
-from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.search.named import named_scores, text_of
-from vidence.concepts.subshots import Subshots
+from vidence.concepts.subshots import LabelledSubshots, Subshots
 from vidence.console import say
 from vidence.features.encoders import Encoder
 from vidence.pipeline.engine.shards import Shard, read_records

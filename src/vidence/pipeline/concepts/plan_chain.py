@@ -12,7 +12,7 @@ from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.reading import Findings, some
 from vidence.datasets.transcripts import find_transcripts, read_transcript
 from vidence.fingerprint import digest
-from vidence.pipeline.concepts.plan_subshots import RolePlan, keyframe_files
+from vidence.pipeline.concepts.plan_subshots import RolePlan, bundles_of, keyframe_files
 from vidence.pipeline.concepts.plan_training import plan_bundles
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
 from vidence.pipeline.study import Study, source_of
@@ -80,26 +80,18 @@ def _plan_words(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None
     chosen = sorted(chain.from_iterable(train.bundles.values()), key=lambda s: digest(s.video, seed))
     paths = {source.video: source.path for source in chosen[:_LEXICON_VIDEOS]}
     train.add(plan, "lexicons", {}, Resources(1000, 20), paths=paths, files=keyframe_files(study, paths), seed=seed)
-    for role, role_plan in roles.items():
-        for bundle, videos in role_plan.bundles.items():
-            wildcards, files = {"role": role, "bundle": bundle}, keyframe_files(study, (s.video for s in videos))
-            job = role_plan.add(plan, "keyframe_words", wildcards, _decoding(role_plan), videos=videos, files=files)
-            job.serves["method"] = [PYRAMID]
+    for role, wildcards, videos, size in bundles_of(roles):
+        files = keyframe_files(study, (source.video for source in videos))
+        job = role.add(plan, "keyframe_words", wildcards, Resources(1000, 10 + size / 200), videos=videos, files=files)
+        job.serves["method"] = [PYRAMID]
 
 
 def _plan_frames(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None:
     known = {video.id: video for video in study.collection.videos}
-    for role, role_plan in roles.items():
-        for bundle, sources in role_plan.bundles.items():
-            videos = [source_of(known[source.video]) for source in sources]
-            job = role_plan.add(
-                plan, "subshot_frames", {"role": role, "bundle": bundle}, _decoding(role_plan), videos=videos
-            )
-            job.serves["method"] = [EMD]
-
-
-def _decoding(role_plan: RolePlan) -> Resources:
-    return Resources(1000, 10 + role_plan.size / len(role_plan.bundles) / 200)
+    for role, wildcards, sources, size in bundles_of(roles):
+        videos = [source_of(known[source.video]) for source in sources]
+        job = role.add(plan, "subshot_frames", wildcards, Resources(1000, 10 + size / 200), videos=videos)
+        job.serves["method"] = [EMD]
 
 
 def _transcripts(study: Study) -> dict[str, list[str]]:

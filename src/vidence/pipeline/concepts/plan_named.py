@@ -8,7 +8,7 @@ from vidence.concepts.search.query import words_of
 from vidence.config.concepts import Concepts
 from vidence.errors import InputError
 from vidence.features.weights import HUB_NAMES
-from vidence.pipeline.concepts.plan_subshots import RolePlan, keyframe_files, plan_roles
+from vidence.pipeline.concepts.plan_subshots import RolePlan, bundles_of, keyframe_files, plan_roles
 from vidence.pipeline.engine.plan import Plan, Resources
 from vidence.pipeline.features.plan import plan_weights
 from vidence.pipeline.study import Study
@@ -40,13 +40,10 @@ def plan_named(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None:
         raise InputError(f"{study.name}: `concepts.names` needs videos or keyframes, and it has released features only")
     roles = roles or plan_roles(plan, study, [])
     plan_weights(plan, study, _MODEL, HUB_NAMES[_MODEL])
-    for role, role_plan in roles.items():
-        for bundle, videos in role_plan.bundles.items():
-            resources = Resources(_MODEL_MB, 10 + _MINUTES_PER_INPUT * role_plan.size / len(role_plan.bundles))
-            files = keyframe_files(study, (source.video for source in videos))
-            plan.add(
-                "embed_keyframes", study.wildcards(role=role, bundle=bundle), resources, videos=videos, files=files
-            )
+    for _, wildcards, videos, subshots in bundles_of(roles):
+        resources = Resources(_MODEL_MB, 10 + _MINUTES_PER_INPUT * subshots)
+        files = keyframe_files(study, (source.video for source in videos))
+        plan.add("embed_keyframes", study.wildcards(**wildcards), resources, videos=videos, files=files)
     size = sum(role_plan.size for role_plan in roles.values())
     resources = Resources(_MODEL_MB + size * (3000 + 20 * len(names)) / 1e6, 10 + _MINUTES_PER_INPUT * len(names))
     plan.add("named_index", study.wildcards(), resources, names=names)

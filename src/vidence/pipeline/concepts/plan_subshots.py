@@ -1,6 +1,6 @@
 """Plan the jobs from video files, keyframes or released features to labelled subshots."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,6 +61,13 @@ def plan_roles(plan: Plan, study: Study, concepts: Sequence[str]) -> dict[str, R
         settings = {"videos": annotated, "concepts": concepts, "max_failed_share": study.config.jobs.max_failed_share}
         role_plan.add(plan, "subshots", {"role": role}, resources, role=role, **settings).watches = file_states(files)
     return roles
+
+
+def bundles_of(roles: Mapping[str, RolePlan]) -> Iterator[tuple[RolePlan, dict[str, str], list[Source], float]]:
+    """Each bundle's role, wildcards and videos, and about how many subshots it has."""
+    for name, role in roles.items():
+        for bundle, videos in role.bundles.items():
+            yield role, {"role": name, "bundle": bundle}, videos, role.size / len(role.bundles)
 
 
 def keyframe_files(study: Study, videos: Iterable[str]) -> dict[str, list[str]]:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from vidence.concepts.labelled import LabelledSubshots
 from vidence.concepts.model import ConceptModel
+from vidence.concepts.subshots import LabelledSubshots
 from vidence.pipeline.concepts.outputs import RawScores
 from vidence.pipeline.engine import current_job
 

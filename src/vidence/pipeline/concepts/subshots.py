@@ -1,7 +1,7 @@
 """Gather the subshots of one role's videos, with their features and labels."""
 
-from vidence.concepts.annotation import Annotation
-from vidence.concepts.labelled import LabelledSubshots, label_subshots
+from vidence.concepts.annotation import Annotation, label_subshots
+from vidence.concepts.subshots import LabelledSubshots
 from vidence.pipeline.concepts.outputs import KeyframeShard
 from vidence.pipeline.engine.shards import check_failures, read_entries, read_records
 

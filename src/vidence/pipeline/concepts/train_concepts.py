@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from vidence.concepts.labelled import LabelledSubshots
+from vidence.concepts.subshots import LabelledSubshots
 from vidence.learn.bank_detector import BankSettings, Detector
-from vidence.learn.concept.learner import rbf_learner
+from vidence.learn.bank_training import rbf_learner
 from vidence.pipeline.concepts.detector_cache import cached_detectors
 from vidence.pipeline.engine import current_job
 
