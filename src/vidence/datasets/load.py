@@ -25,6 +25,7 @@ from vidence.datasets.formats.trecvid import read_trecvid
 from vidence.datasets.reading import UNSPLIT, Findings, some
 from vidence.datasets.segments import SegmentRow, read_segments, segments_of
 from vidence.datasets.shot_tables import labels_of_marks, read_marks, with_tables
+from vidence.datasets.split_folders import with_split_of_folders
 from vidence.datasets.stored_split import GeneratedSplit, kept_split
 
 
@@ -49,6 +50,8 @@ def load_collection(
 
     videos = sorted(collection.videos, key=lambda video: video.id)
     videos = [replace(v, content=content) for v, content in zip(videos, contents.fingerprints(videos), strict=True)]
+    if isinstance(settings, TableDataset):
+        videos = with_split_of_folders(videos, settings.path, stored_split, findings.notes)
     videos, split = with_copies_grouped(videos, contents, findings.notes), None
     if unsplit := [video for video in videos if video.split == UNSPLIT]:
         split = kept_split(unsplit, settings.test_share, settings.seed, stored_split, findings.notes)

@@ -36,6 +36,11 @@ def split_names(names: Iterable[str]) -> dict[str, str]:
     return {name: meanings[word] for name, word in words.items() if word in meanings}
 
 
+def has_two_sides(splits: Iterable[str]) -> bool:
+    """`train` alone may be a class: the kind that runs on rails."""
+    return {TRAIN} < set(splits) - {UNLABELLED}
+
+
 def mentioned_splits(name: str) -> set[str]:
     """Those that the words of a longer name stand for, as in `train_256` and `Val2017`."""
     return set(split_names(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).values())

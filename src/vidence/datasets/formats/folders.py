@@ -21,7 +21,7 @@ from vidence.datasets.reading import (
     some,
     video_files,
 )
-from vidence.datasets.split_names import mentioned_splits, split_names
+from vidence.datasets.split_names import has_two_sides, mentioned_splits, split_names
 from vidence.errors import InputError
 
 _CLUTTER = ("thumbs.db", "desktop.ini")
@@ -98,7 +98,6 @@ def _is_unlabelled(top: str) -> bool:
 
 
 def _layout(folder: Path, paths: Sequence[str]) -> _Layout:
-    """`train` alone, among other folders, is a class: the kind that runs on rails."""
     inside = defaultdict(set)
     for top, *below in (path.split("/") for path in paths if "/" in path):
         if not _is_unlabelled(top):
@@ -110,7 +109,7 @@ def _layout(folder: Path, paths: Sequence[str]) -> _Layout:
         raise InputError(f"{folder}: {some(classes)} lies beside the train and test folders. Move it into one of them.")
     _refuse_half_a_split(folder, inside, classes)
     splits = split_names(set().union(*inside.values()))
-    if TRAIN not in splits.values() or not set(splits.values()) - {TRAIN, UNLABELLED}:
+    if not has_two_sides(splits.values()):
         return _Layout({}, None)
     if loose := sorted(f"{top}/{name}" for top, names in inside.items() for name in names if name not in splits):
         raise InputError(f"{folder}: the classes have train and test folders, but {some(loose)} has videos in neither.")
