@@ -20,6 +20,7 @@ LEVELS = [
     {"pipeline"},
     {"cli"},
 ]
+REGISTRY = "vidence.features.registry"  # it imports nothing, so every level may read it
 LEVEL = {part: level for level, parts in enumerate(LEVELS) for part in parts}
 
 
@@ -29,7 +30,7 @@ def imports():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom):
                 assert node.level == 0, f"{path}: code digests follow absolute imports only"
-                if node.module.startswith("vidence."):
+                if node.module.startswith("vidence.") and node.module != REGISTRY:
                     yield path, part, node.module.split(".")[1]
             elif isinstance(node, ast.Import):
                 hidden = [alias.name for alias in node.names if alias.name.startswith("vidence.")]

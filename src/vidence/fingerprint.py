@@ -13,10 +13,8 @@ if TYPE_CHECKING:
 _SOURCE_ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^\s*from (vidence[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # These carry numbers without changing any, so an edit to them must not invalidate hours of work.
-_INERT = tuple(
-    f"vidence.{part}"
-    for part in ("config", "console", "errors", "fingerprint", "_native.jit", "learn.methods.registry", "storage")
-)
+_INERT = tuple(f"vidence.{part}" for part in ("config", "console", "errors", "fingerprint", "_native.jit", "storage"))
+_INERT += ("vidence.features.registry", "vidence.learn.methods.registry")
 _LENGTH = 32
 # Patterns stand in for a parser, which would add half a second to every start. They rely on ruff's layout.
 _LONG_STRING = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'

@@ -4,9 +4,8 @@ import numpy as np
 from vidence.concepts.keyframes import describe
 from vidence.concepts.table2.pictures import frame_features, keyframe_descriptors, word_grids
 from vidence.demo import write_video
-from vidence.features.rows import FRAME_SIZE
 from vidence.features.words.codebook import Codebook
-from vidence.video.frames import frames_at
+from vidence.video.frames import FRAME_SIZE, frames_at
 
 
 def test_words_lie_where_their_part_of_the_picture_does(tmp_path):

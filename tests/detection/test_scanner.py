@@ -15,7 +15,7 @@ from support.event_models import ARRAYS, arrays_with, column_model, detector
 
 import vidence
 from vidence.detection.request import Request
-from vidence.detection.worker import Worker
+from vidence.detection.worker import LoadedModel
 from vidence.errors import InputError, VidenceError
 from vidence.events.detect import EventScanner
 from vidence.events.model import KIND, VERSION, EventModel
@@ -27,7 +27,7 @@ from vidence.video.source import Coverage
 
 def worker(model, **options):
     """What a child process does, without the cost of starting one."""
-    return Worker(replace(Request(str(model), (), None, None, None, None, str(model.parent)), **options))
+    return LoadedModel(replace(Request(str(model), (), None, None, None, None, str(model.parent)), **options))
 
 
 def scan(model, video, **options):
@@ -68,7 +68,7 @@ def test_a_worker_that_dies_costs_one_video(tmp_path):
 
         def crash(done, total, reached):
             if str(videos[0]) in reached:
-                os.kill(scanner._children[0]._process.pid, signal.SIGKILL)
+                os.kill(next(iter(scanner._tasks))._process.pid, signal.SIGKILL)
 
         results = list(scanner.scan(videos, crash))
     assert results[0].problem == "the worker died while reading it (SIGKILL)"
@@ -146,7 +146,7 @@ def test_a_gpu_gets_one_copy_of_the_model_unless_more_are_asked_for(tmp_path, mo
     videos = [arrays_with(tmp_path / f"{number}.npy", 5) for number in range(3)]
     with vidence.Scanner(column_model(tmp_path / "model"), workers=workers) as scanner:
         assert all(result.findings for result in scanner.scan(videos))
-        assert len(scanner._children) == copies
+        assert len(scanner._tasks) == copies
 
 
 def test_namesakes_get_their_own_arrays_or_are_refused(tmp_path):

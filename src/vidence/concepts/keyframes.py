@@ -7,28 +7,28 @@ The functions that take a whole video give arrays with a row per subshot: each f
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from vidence.datasets.concept_data import DIMENSIONS, GivenSubshot
-from vidence.errors import VideoError
-from vidence.features.extractors.whole_frame import DESCRIBE
-from vidence.features.rows import FRAME_SIZE
-from vidence.video.frames import frames_at
+from vidence.features.colour import grid_colour_moments
+from vidence.features.edges import edge_directions
+from vidence.features.gabor import gabor_texture
+from vidence.video.keyframes import read_keyframes
 from vidence.video.shots import SHORTEST_SHOT, THRESHOLD, Subshot, find_subshots
 from vidence.video.source import Coverage
 
+_DESCRIBE = {"gcm": grid_colour_moments, "edh": edge_directions, "gbr": gabor_texture}
 _SLACK_SECONDS = 1.0
 
 
 def describe(images: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
     """Each feature of each RGB image, which is dropped as soon as it is described."""
-    rows = [{name: DESCRIBE[name](image) for name in DIMENSIONS} for image in images]
+    rows = [{name: _DESCRIBE[name](image) for name in DIMENSIONS} for image in images]
     return {name: np.array([row[name] for row in rows], np.float32) for name in DIMENSIONS}
 
 
 def keyframe_images(path: str | Path, subshots: Sequence[Subshot]) -> Iterator[np.ndarray]:
-    return (frame.image for frame in frames_at(path, [s.keyframe_time for s in subshots], size=FRAME_SIZE))
+    return (frame.image for frame in read_keyframes(path, [s.keyframe_time for s in subshots]))
 
 
 def keyframe_features(
@@ -48,30 +48,20 @@ def detected_subshots(path: str, cuts: Mapping[str, float], coverage: Coverage) 
 
 def given_subshots(path: str, subshots: Sequence[GivenSubshot], coverage: Coverage) -> dict[str, np.ndarray]:
     """Keyframe files are named relative to the folder of `path`, which is opened only if a subshot has none."""
-    times = [(subshot.start + subshot.end) / 2 for subshot in subshots]
-    frames = frames_at(path, [t for t, s in zip(times, subshots, strict=True) if not s.keyframe], size=FRAME_SIZE)
+    centres = [(subshot.start + subshot.end) / 2 for subshot in subshots]
+    files = [subshot.keyframe and str(Path(path).parent / subshot.keyframe) for subshot in subshots]
+    times = []
 
     def images() -> Iterator[np.ndarray]:
-        for row, subshot in enumerate(subshots):
-            if subshot.keyframe:
-                yield read_keyframe(Path(path).parent / subshot.keyframe)
-            else:
-                times[row], image = next(frames)
-                yield image
+        for time, image in read_keyframes(path, centres, files):
+            times.append(time)
+            yield image
 
     features = describe(images())
     outside = [s for s, t in zip(subshots, times, strict=True) if max(s.start - t, t - s.end) > _SLACK_SECONDS]
     if outside:
         coverage.problem = f"it has no frame in {len(outside)} of the given subshots, first {outside[0].name}"
     return features | _columns(subshots, times)
-
-
-def read_keyframe(path: Path) -> np.ndarray:
-    content = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(content, cv2.IMREAD_COLOR) if len(content) else None
-    if image is None:
-        raise VideoError(f"its keyframe {path.name} is not an image, or is damaged")
-    return cv2.cvtColor(cv2.resize(image, FRAME_SIZE, interpolation=cv2.INTER_AREA), cv2.COLOR_BGR2RGB)
 
 
 def _columns(subshots: Sequence[GivenSubshot], times: Sequence[float]) -> dict[str, np.ndarray]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from vidence.config.base import OneOrMore, Section
+from vidence.features.registry import FEATURES
 from vidence.learn.methods.registry import METHODS, method_named
 
 T = TypeVar("T")
@@ -16,15 +17,15 @@ def _distinct(values: list) -> list:
 
 Several = Annotated[list[T], OneOrMore, AfterValidator(_distinct), Field(min_length=1)]
 Cost = Annotated[float, Field(gt=0, le=1e6)]
-FeatureName = Literal["sift_bow", "gcm", "edh", "gbr", "dinov2", "siglip", "encoder", "precomputed", "mfcc_bow"]
 if TYPE_CHECKING:
+    FeatureName = str
     MethodName = str
 else:
+    FeatureName = Literal[*FEATURES]
     MethodName = Literal[METHODS]
 PAPER_GRID = [0.01, 0.1, 1.0, 10.0, 100.0]
 Granularities = Several[PositiveInt | Literal["shot", "video"]]
 _HISTOGRAM_KERNELS = ("chi2", "intersection")
-_MAY_BE_HISTOGRAMS = ("sift_bow", "mfcc_bow", "precomputed")
 
 
 def _usable_as_variant(name: str) -> str:
@@ -120,7 +121,7 @@ class Events(Section):
             for feature in variant.features or self.features:
                 if feature not in self.features:
                     problems.append(f"`events.variants.{name}.features`: `{feature}` is not in `events.features`")
-                elif variant.needs_histograms and feature not in _MAY_BE_HISTOGRAMS:
+                elif variant.needs_histograms and not FEATURES[feature].may_be_histogram:
                     problems.append(
                         f"`events.variants.{name}` is for histograms, and `{feature}` is none: "
                         "list the others under the variant's `features`"

@@ -1,6 +1,6 @@
 """The whole config: the source of the defaults, the schema and the reference page."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PositiveInt
 
@@ -9,6 +9,7 @@ from vidence.config.concepts import Concepts
 from vidence.config.datasets import Dataset
 from vidence.config.events import Events, Several
 from vidence.config.features import Encoder, MfccBow, Precomputed, SiftBow
+from vidence.features.registry import FEATURES
 
 
 def _usable_as_folder(name: str) -> str:
@@ -67,3 +68,9 @@ class Config(Section):
     """How work is divided."""
     plots: Plots = Plots()
     """Figures. Changing these only redraws."""
+
+    def feature_keys(self, name: str) -> dict[str, Any]:
+        """A feature's `normalise` and `model` from the registry, and over them the keys of its section."""
+        kind, section = FEATURES[name], getattr(self, name, None)
+        keys = {"normalise": kind.normalise} | ({"model": kind.model} if kind.is_pretrained else {})
+        return keys | (section.model_dump() if isinstance(section, Section) else {})

@@ -15,12 +15,11 @@ from vidence.events import model as event_model
 from vidence.events.detect import EventScanner
 from vidence.features.extractors import open_extractor
 from vidence.features.feature import Feature
+from vidence.features.registry import FEATURES
 from vidence.learn.calibration import Calibration
 from vidence.storage import archive_header
 from vidence.video.player import picture_start
 from vidence.video.source import Coverage
-
-_PRECOMPUTED = "precomputed"
 
 
 class Model(Protocol):
@@ -50,7 +49,7 @@ def open_model(request: Request) -> Model:
 def _with_encoder(features: dict[str, Feature], request: Request) -> dict[str, Feature]:
     if request.encoder is None:
         return features
-    pretrained = [name for name, feature in features.items() if "weights" in feature.settings]
+    pretrained = [name for name in features if FEATURES[name].is_pretrained]
     if len(pretrained) != 1:
         raise InputError(f"{request.model}: uses {len(pretrained)} pretrained encoders, but --encoder stands for one")
     feature = features[pretrained[0]]
@@ -66,10 +65,11 @@ class _Events:
         self._model = model.of_events(request.only or self.labels)
         self._features = list(self._model.features)
         self._arrays = request.arrays
-        self.reads_arrays = self._features == [_PRECOMPUTED] and not request.arrays
-        if request.arrays and _PRECOMPUTED not in model.features:
+        self._of_arrays = [name for name in self._features if FEATURES[name].reads_arrays]
+        self.reads_arrays = self._features == self._of_arrays and not request.arrays
+        if request.arrays and not any(FEATURES[name].reads_arrays for name in model.features):
             raise InputError(f"{request.model}: uses no precomputed features, so leave out `arrays`")
-        if _PRECOMPUTED in self._features and not (self.reads_arrays or request.arrays):
+        if self._of_arrays and not (self.reads_arrays or request.arrays):
             raise InputError(
                 f"{request.model}: needs both videos and precomputed features: name their folder (--arrays)"
             )
@@ -85,11 +85,11 @@ class _Events:
             raise VideoError("the model reads precomputed features: give an .npy or .npz, or their folder (--arrays)")
         tracks = {}
         for name in self._features:
-            source = str(find_arrays(self._arrays, path)) if self._arrays and name == _PRECOMPUTED else path
+            source = str(find_arrays(self._arrays, path)) if self._arrays and name in self._of_arrays else path
             own = Coverage()
             tracks[name] = self._scanner.scan(name, source, own, reached)
             coverage.include(own)
-        if self._arrays and self._features == [_PRECOMPUTED]:  # no feature has opened the video
+        if self._arrays and self._features == self._of_arrays:  # no feature has opened the video
             coverage.picture_start = picture_start(path)
         return [
             Finding(

@@ -5,13 +5,10 @@ caller's thread settings, a decoder's crash costs one video, and a calling scrip
 """
 
 import os
-import signal
-import subprocess
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
-from multiprocessing.connection import Pipe, wait
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +20,7 @@ from vidence.detection.results import VideoResult
 from vidence.errors import InputError, VidenceError
 from vidence.report.overwriting import check_outputs
 from vidence.storage import archive_header
+from vidence.video.worker import Worker, WorkerDied
 
 AnyPath = str | os.PathLike[str]
 Watcher = Callable[[int, int, Mapping[str, float]], None]
@@ -31,47 +29,7 @@ Watcher = Callable[[int, int, Mapping[str, float]], None]
 It is called at least once a second."""
 
 MAX_DEFAULT_WORKERS = 8  # each holds its own copy of the model, which for an encoder is a gigabyte
-_SINGLE_THREADED = ("OMP", "OPENBLAS", "MKL", "NUMBA")
-
-
-class _Child:
-    def __init__(self, request: Request) -> None:
-        self.pipe, theirs = Pipe()
-        self.loaded = False
-        self.task: int | None = None
-        environment = {f"{name}_NUM_THREADS": "1" for name in _SINGLE_THREADED} | {
-            "OPENCV_FOR_THREADS_NUM": "1",
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-        }
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "vidence.detection.worker", str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | environment,
-                process_group=0,  # Ctrl-C goes to the caller alone
-            )
-        self.pipe.send(request)
-
-    def receive(self) -> Any:
-        """Its next message, or its cause of death as text."""
-        try:
-            message = self.pipe.recv()
-        except (EOFError, ConnectionError):
-            code = self._process.wait()
-            message = signal.Signals(-code).name if code < 0 else f"exit status {code}"
-        if isinstance(message, Exception):
-            raise message
-        if isinstance(message, str) and not self.loaded:
-            raise VidenceError(f"the worker died while loading the model ({message})")
-        self.loaded = True
-        return message
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self.pipe.close()
+_LOADING, _IDLE = -2, -1
 
 
 class Scanner:
@@ -112,9 +70,11 @@ class Scanner:
             None if encoder is None else str(here / encoder),
             str(here),
         )
-        self._children, self._scanning = [_Child(self._request)], False
+        self._tasks: dict[Worker, int] = {}
+        """What each worker does: _LOADING, _IDLE, or the number of the video that it reads."""
+        self._scanning = False
         try:
-            self._loaded: Loaded = self._children[0].receive()
+            self._loaded: Loaded = self._receive(self._hire())
         except BaseException:
             self.close()
             raise
@@ -133,20 +93,20 @@ class Scanner:
         passed_over: list[str] = []
         findings = Findings()
         for video in [videos] if isinstance(videos, str | os.PathLike) else videos:
-            given = os.fspath(video)
-            if not Path(given).is_dir():
-                paths.append(given)
+            place = os.fspath(video)
+            if not Path(place).is_dir():
+                paths.append(place)
                 continue
-            inside, others = video_files(Path(given), findings)
+            inside, others = video_files(Path(place), findings)
             if self._loaded.reads_arrays:
                 files = sorted(inside + others)
                 inside = [name for name in files if name.lower().endswith(SUFFIXES)]
                 others = [name for name in files if not name.lower().endswith(SUFFIXES)]
             if not inside:
                 wanted = ".npy or .npz files, which this model reads" if self._loaded.reads_arrays else "videos"
-                findings.problems.append(f"{given}: holds no {wanted}" + (f", only {some(others)}" if others else ""))
-            paths += [str(Path(given, name)) for name in inside]
-            passed_over += [str(Path(given, name)) for name in others]
+                findings.problems.append(f"{place}: holds no {wanted}" + (f", only {some(others)}" if others else ""))
+            paths += [str(Path(place, name)) for name in inside]
+            passed_over += [str(Path(place, name)) for name in others]
         findings.raise_problems()
         found = dict.fromkeys(paths)
         return list(found), [path for path in dict.fromkeys(passed_over) if path not in found]
@@ -163,54 +123,72 @@ class Scanner:
             _check_arrays(self._request.arrays, [Path(self._request.folder, path) for path in paths])
         finished: dict[int, VideoResult] = {}
         reached: dict[str, float] = {}
-        sent = given = 0
+        sent = yielded = 0
         self._scanning = True
         try:
-            while given < len(paths):
-                for child in self._children:
-                    if child.loaded and child.task is None and sent < len(paths):
-                        with suppress(ConnectionError):  # its death is noticed when it is listened to
-                            child.pipe.send(paths[sent])
-                        child.task, sent = sent, sent + 1
-                starting = sum(not child.loaded for child in self._children)
-                for _ in range(min(self._workers - len(self._children), len(paths) - sent - starting)):
-                    self._children.append(_Child(self._request))
-                while given in finished:
-                    given += 1
-                    yield finished.pop(given - 1)
-                if given < len(paths):
+            while yielded < len(paths):
+                for worker, task in self._tasks.items():
+                    if task == _IDLE and sent < len(paths):
+                        self._tasks[worker] = sent
+                        worker.send(self._request, paths[sent])
+                        sent += 1
+                loading = sum(task == _LOADING for task in self._tasks.values())
+                for _ in range(min(self._workers - len(self._tasks), len(paths) - sent - loading)):
+                    self._hire()
+                while yielded in finished:
+                    yielded += 1
+                    yield finished.pop(yielded - 1)
+                if yielded < len(paths):
                     self._listen(paths, finished, reached)
                     if watcher:
-                        watcher(given + len(finished), len(paths), reached)
+                        watcher(yielded + len(finished), len(paths), reached)
         finally:
             self._scanning = False
-            for child in [child for child in self._children if child.task is not None]:
-                self._dismiss(child)
+            for worker in [worker for worker, task in self._tasks.items() if task >= 0]:
+                self._dismiss(worker)
 
     def _listen(self, paths: list[str], finished: dict[int, VideoResult], reached: dict[str, float]) -> None:
-        ready = wait([child.pipe for child in self._children], timeout=1)
-        for child in [child for child in self._children if child.pipe in ready]:
-            message = child.receive()
-            if isinstance(message, str):
-                self._dismiss(child)
-            if child.task is None:
+        ready = wait([worker.fileno() for worker in self._tasks], timeout=1)
+        for worker, task in [(worker, task) for worker, task in self._tasks.items() if worker.fileno() in ready]:
+            message = self._receive(worker)
+            if task < 0:
                 continue
-            path = paths[child.task]
             if isinstance(message, float):
-                reached[path] = message
+                reached[paths[task]] = message
                 continue
-            if isinstance(message, str):
-                message = VideoResult(path, problem=f"the worker died while reading it ({message})")
-            finished[child.task], child.task = message, None
-            reached.pop(path, None)
+            if isinstance(message, WorkerDied):
+                message = VideoResult(paths[task], problem=f"the worker died while reading it ({message})")
+            finished[task] = message
+            reached.pop(paths[task], None)
 
-    def _dismiss(self, child: _Child) -> None:
-        child.stop()
-        self._children.remove(child)
+    def _hire(self) -> Worker:
+        worker = Worker("vidence.detection.worker")
+        self._tasks[worker] = _LOADING
+        worker.send(self._request)
+        return worker
+
+    def _receive(self, worker: Worker) -> Any:
+        """Its next message, or its death. Any message but the seconds reached ends its task."""
+        try:
+            message = worker.receive()
+        except WorkerDied as death:
+            if self._tasks.pop(worker) == _LOADING:
+                raise VidenceError(f"the worker died while loading the model ({death})") from None
+            return death
+        except (VidenceError, OSError):
+            self._dismiss(worker)
+            raise
+        if not isinstance(message, float):
+            self._tasks[worker] = _IDLE
+        return message
+
+    def _dismiss(self, worker: Worker) -> None:
+        worker.stop()
+        del self._tasks[worker]
 
     def close(self) -> None:
-        while self._children:
-            self._dismiss(self._children[0])
+        for worker in list(self._tasks):
+            self._dismiss(worker)
 
     def __enter__(self) -> Self:
         return self

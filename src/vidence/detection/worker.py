@@ -1,14 +1,11 @@
-"""A process that loads a model and scans the videos that it is sent: `python -m vidence.detection.worker SOCKET`.
-
-It answers a Request with Loaded, and each path with the seconds that it reaches and at last a VideoResult.
-"""
+"""What a scanner's workers do: load a model, and scan the videos that they are sent."""
 
 import difflib
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -16,13 +13,14 @@ from vidence.detection.evidence import with_evidence
 from vidence.detection.models import open_model
 from vidence.detection.request import Loaded, Request
 from vidence.detection.results import Finding, VideoResult
-from vidence.errors import InputError, VidenceError, VideoError
+from vidence.errors import InputError, VideoError
 from vidence.video.source import Coverage
+from vidence.video.worker import serve
 
 SECONDS_BETWEEN_REPORTS = 0.2
 
 
-class Worker:
+class LoadedModel:
     def __init__(self, request: Request) -> None:
         self._request, self._model = request, open_model(request)
         _check_only(request.only, self._model.labels, self._model.subject)
@@ -62,8 +60,9 @@ def _check_only(only: Sequence[str], labels: Sequence[str], subject: str) -> Non
         raise InputError(problems)
 
 
-def serve(pipe: Connection) -> None:
-    last_report = 0.0
+def main(pipe: Connection) -> None:
+    """A request alone is answered with Loaded; one with a video, with the seconds reached and at last a VideoResult."""
+    last_report, load = 0.0, cache(LoadedModel)
 
     def reached(seconds: float) -> None:
         nonlocal last_report
@@ -71,15 +70,11 @@ def serve(pipe: Connection) -> None:
             pipe.send(float(seconds))  # this also ends a worker whose scanner has been killed
             last_report = time.monotonic()
 
-    try:
-        worker = Worker(pipe.recv())
-        pipe.send(worker.loaded)
-        while True:
-            pipe.send(worker.scan(pipe.recv(), reached))
-    except (VidenceError, OSError) as error:
-        pipe.send(error)
+    def answer(request: Request, video: str | None = None) -> Loaded | VideoResult:
+        return load(request).loaded if video is None else load(request).scan(video, reached)
+
+    serve(answer, pipe)
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))
+    main(Connection(int(sys.argv[1])))

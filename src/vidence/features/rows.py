@@ -7,8 +7,6 @@ import numpy as np
 
 from vidence.fingerprint import array_digest
 
-FRAME_SIZE = (320, 240)
-
 
 class FrameRow(NamedTuple):
     time: float

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from vidence.errors import InputError, VidenceError
 from vidence.features.model_identity import is_part_of_a_model, model_identity
+from vidence.features.registry import FEATURES
 from vidence.fingerprint import digest, file_digest
 from vidence.storage import atomic_path, note_file, write_text
 
-HUB_NAMES = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
+HUB_NAMES = {name: kind.model for name, kind in FEATURES.items() if kind.model}
 # Nothing that holds code or a pickle.
 _FILES = ("*.json", "model*.safetensors")
 _ORIGIN, _REVISION, _IDENTITY = "fetched-from", "fetched-revision", "fetched-digest"

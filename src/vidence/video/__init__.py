@@ -1,6 +1,8 @@
 """Video files to upright frames with their times."""
 
-from vidence.video.frames import Frame, all_frames, frames_at, sample_frames
-from vidence.video.source import Coverage
+from vidence.lazy import lazy_names
 
-__all__ = ["Coverage", "Frame", "all_frames", "frames_at", "sample_frames"]
+_HOMES = dict.fromkeys(("Frame", "all_frames", "frames_at", "sample_frames"), "vidence.video.frames")
+_HOMES["Coverage"] = "vidence.video.source"
+__all__ = list(_HOMES)
+__getattr__ = lazy_names(__name__, _HOMES)

@@ -24,6 +24,8 @@ from vidence.video.source import Coverage, open_source
 from vidence.video.sparse_decode import Unpredictable, decode_wanted
 
 Size = tuple[int, int]
+FRAME_SIZE = (320, 240)
+"""At which our own features see every frame."""
 _ROUNDING_SECONDS = 1e-6
 
 

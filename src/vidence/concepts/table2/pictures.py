@@ -1,16 +1,15 @@
 """What the later runs of Table 2 see of a subshot: its keyframe's SIFT words, and the features of several frames."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from vidence.concepts.keyframes import describe, read_keyframe
-from vidence.features.rows import FRAME_SIZE
+from vidence.concepts.keyframes import describe
 from vidence.features.sift import dense_sift
 from vidence.features.words.codebook import Codebook
-from vidence.video.frames import frames_at
+from vidence.video.frames import FRAME_SIZE
+from vidence.video.keyframes import read_keyframes
 
 LEXICON_SIZES = (16, 64, 256)
 FRAMES_PER_SUBSHOT = 4
@@ -19,10 +18,7 @@ _GRID_WIDTH = (FRAME_SIZE[0] - 1 - 3 * _BIN_SIZE) // _STEP + 1
 
 
 def keyframe_descriptors(path: str, times: Sequence[float], files: Sequence[str]) -> Iterator[np.ndarray]:
-    """Dense SIFT of each keyframe: that of its file, or where that is blank, of the video's frame at its time."""
-    frames = frames_at(path, [time for time, file in zip(times, files, strict=True) if not file], size=FRAME_SIZE)
-    for file in files:
-        image = read_keyframe(Path(file)) if file else next(frames).image
+    for _, image in read_keyframes(path, times, files):
         yield dense_sift(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), _STEP, _BIN_SIZE)
 
 
@@ -36,5 +32,5 @@ def frame_features(path: str, starts: Sequence[float], ends: Sequence[float]) ->
     """Subshots x frames x the three features side by side. The frames lie at the centres of equal parts."""
     shares = (np.arange(FRAMES_PER_SUBSHOT) + 0.5) / FRAMES_PER_SUBSHOT
     times = np.outer(starts, 1 - shares) + np.outer(ends, shares)
-    features = describe(frame.image for frame in frames_at(path, times.ravel(), size=FRAME_SIZE))
+    features = describe(frame.image for frame in read_keyframes(path, times.ravel().tolist()))
     return np.hstack(list(features.values())).reshape(len(times), FRAMES_PER_SUBSHOT, -1)

@@ -1,13 +1,14 @@
 """One interface to every per-frame feature.
 
-An extractor is built from plain settings and arrays, so that a model can carry it. Each kind has a module of its own,
-so that an edit to one redoes no other's work.
+An extractor is built from plain settings and arrays, so that a model can carry it. Each feature has a module of its
+own, so that an edit to one redoes no other's work.
 """
 
 import importlib
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
+from vidence.features.registry import FEATURES
 from vidence.fingerprint import code_digest
 
 if TYPE_CHECKING:
@@ -15,18 +16,6 @@ if TYPE_CHECKING:
 
     from vidence.features.rows import FrameRow
     from vidence.video.source import Coverage
-
-_KINDS = {
-    "sift_bow": "sift_words",
-    "mfcc_bow": "audio_words",
-    "gcm": "whole_frame",
-    "edh": "whole_frame",
-    "gbr": "whole_frame",
-    "dinov2": "pretrained",
-    "siglip": "pretrained",
-    "encoder": "pretrained",
-    "precomputed": "arrays",
-}
 
 
 class Extractor(Protocol):
@@ -37,16 +26,12 @@ class Extractor(Protocol):
         """At least one row, in time order and in constant memory, or a VideoError."""
 
 
-def extractor_module(name: str) -> str:
-    return f"{__name__}.{_KINDS[name]}"
-
-
 def extractor_code(name: str) -> str:
     """A digest of the code that computes this feature's rows."""
-    return code_digest(extractor_module(name), "vidence.features.rows")
+    return code_digest(FEATURES[name].module, "vidence.features.rows")
 
 
 def open_extractor(settings: Mapping[str, Any], arrays: Mapping[str, "np.ndarray"]) -> Extractor:
     """`settings` holds the feature's `name`, the `interval` and the feature's own keys; `arrays` its codebook."""
-    extractor: Extractor = importlib.import_module(extractor_module(settings["name"])).Extractor(settings, arrays)
+    extractor: Extractor = importlib.import_module(FEATURES[settings["name"]].module).Extractor(settings, arrays)
     return extractor

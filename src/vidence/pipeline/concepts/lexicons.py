@@ -5,8 +5,8 @@ import numpy as np
 from vidence.concepts.table2.pictures import LEXICON_SIZES, keyframe_descriptors
 from vidence.errors import VidenceError
 from vidence.features.words.kmeans import train_codebook
-from vidence.pipeline.engine.isolated import Isolated
 from vidence.pipeline.engine.shards import Shard, read_records
+from vidence.video.worker import Worker
 
 _KEYFRAMES, _DESCRIPTORS = 320, 30_000
 
@@ -17,10 +17,10 @@ def run(shards: list[Shard], paths: dict[str, str], files: dict[str, list[str]],
     if not times:
         raise VidenceError("none of the training videos that feed the SIFT lexicons can be read")
     rng, samples = np.random.default_rng(seed), []
-    with Isolated(lambda *keyframes: np.concatenate(list(keyframe_descriptors(*keyframes)))) as describe:
+    with Worker(lambda *keyframes: np.concatenate(list(keyframe_descriptors(*keyframes)))) as describe:
         for video in sorted(times):
             rows = np.sort(rng.permutation(len(times[video]))[: -(-_KEYFRAMES // len(times))])
-            images = [files[video][row] if video in files else "" for row in rows]
+            images = [files[video][row] for row in rows] if video in files else []
             descriptors = describe(paths[video], times[video][rows].tolist(), images)
             samples.append(rng.permutation(descriptors)[: _DESCRIPTORS // len(times)])
     points = np.concatenate(samples)

@@ -30,5 +30,5 @@ def describe_keyframes(
 ) -> Shard:
     """Cache `work(path, times, files)` for the keyframes in `shard`, whose keys cover the cuts and any `files`."""
     found = {v: (shard.videos[v].key, record.arrays["keyframe_time"].tolist()) for v, record in read_records([shard])}
-    images = {key: files.get(video, [""] * len(times)) for video, (key, times) in found.items()}
+    images = {key: files.get(video, []) for video, (key, times) in found.items()}
     return describe_videos(name, videos, cache, lambda path, key, times: work(path, times, images[key]), found)

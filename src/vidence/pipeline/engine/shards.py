@@ -13,9 +13,9 @@ from vidence.errors import DamagedWorkError, VidenceError, VideoError
 from vidence.fingerprint import digest, file_digest
 from vidence.pipeline.engine.current_job import open_cache
 from vidence.pipeline.engine.folders import CACHE
-from vidence.pipeline.engine.isolated import Isolated
 from vidence.pipeline.engine.journal import SLOTS, Journal, Record, slot_of
 from vidence.storage import note_file
+from vidence.video.worker import Worker
 
 
 class Source(NamedTuple):
@@ -66,13 +66,13 @@ def process_videos(
     digests, journal = open_cache("digests", *span), open_cache(cache, *span)
     entries: dict[str, Entry] = {}
     progress = Progress(f"{name}, videos", len(videos))
-    with Isolated(work) as isolated:
+    with Worker(work) as worker:
         for video, path, size, *_ in videos:
             entry, record = entries.setdefault(video, Entry()), None
             try:
                 entry.digest = _content_digest(digests, path, size)
                 record = journal.get(key := digest(entry.digest, arguments(video)))
-                entry.about = (record or journal.put(key, *isolated(path, *arguments(video)))).metadata
+                entry.about = (record or journal.put(key, *worker(path, *arguments(video)))).metadata
                 entry.key, entry.problem, entry.note = key, entry.about.pop("problem", ""), entry.about.pop("note", "")
             except VideoError as error:
                 entry.problem = str(error)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from vidence.config.events import Variant
-from vidence.config.features import Words
 from vidence.config.run import Config
 from vidence.learn.methods.registry import method_code, method_named
 
@@ -52,8 +51,7 @@ def method_of(config: Config, variant: Variant, feature: str) -> PlannedMethod:
         settings |= {"kernel": variant.kernel, "gamma": variant.gamma, "memory_mb": events.kernel_memory_mb}
     if variant.feature_map:
         settings["feature_map"] = variant.feature_map
-    section = getattr(config, feature, None)
-    if variant.needs_histograms and isinstance(section, Words) and section.normalise == "sqrt":
+    if variant.needs_histograms and config.feature_keys(feature)["normalise"] == "sqrt":
         settings["square"] = True
     if method.granularities is None:
         wanted = variant.granularities or events.granularities

@@ -8,13 +8,13 @@ import numpy as np
 
 from vidence.console import Progress, say
 from vidence.errors import VidenceError, VideoError
-from vidence.features.extractors import extractor_module
+from vidence.features.registry import FEATURES
 from vidence.fingerprint import digest
 from vidence.pipeline.engine import current_job
-from vidence.pipeline.engine.isolated import Isolated
 from vidence.pipeline.features.outputs import Preparation
 from vidence.pipeline.features.stored_codebook import KIND, VERSION
 from vidence.storage import load_archive, note_file, save_archive
+from vidence.video.worker import Worker
 
 
 def run(stored: Path, identity: dict[str, Any], paths: dict[str, str], engine: str) -> Preparation:
@@ -31,7 +31,7 @@ def run(stored: Path, identity: dict[str, Any], paths: dict[str, str], engine: s
 def _train(settings: dict[str, Any], paths: dict[str, str], engine: str) -> np.ndarray:
     from vidence.features.words.kmeans import train_codebook
 
-    sample_descriptors = importlib.import_module(extractor_module(settings["name"])).sample_descriptors
+    sample_descriptors = importlib.import_module(FEATURES[settings["name"]].module).sample_descriptors
     each = -(-settings["samples"] // len(paths))
 
     def sample(path: str, video: str) -> np.ndarray:
@@ -41,10 +41,10 @@ def _train(settings: dict[str, Any], paths: dict[str, str], engine: str) -> np.n
 
     samples, cause = [], "they hold nothing to describe"
     progress = Progress(f"{settings['name']} codebook, videos sampled", len(paths))
-    with Isolated(sample) as isolated:
+    with Worker(sample) as worker:
         for video, path in paths.items():
             try:
-                samples.append(isolated(path, video))
+                samples.append(worker(path, video))
             except VideoError as error:  # extraction lists it
                 cause = f"{path}: {error}"
             progress.advance()

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from vidence.features.rows import FRAME_SIZE, FrameRow
+from vidence.features.rows import FrameRow
 from vidence.features.sift import dense_sift
 from vidence.features.words.codebook import Codebook
-from vidence.video.frames import sample_frames
+from vidence.video.frames import FRAME_SIZE, sample_frames
 from vidence.video.source import Coverage
 
 SAMPLE_INTERVAL = 2.0  # the codebook's own, so that it outlives a change of `events.interval`
