@@ -32,6 +32,9 @@ class RbfSvm:
     intercept: float
 
 
+Machine = RbfSvm  # the name that the manual of 0.1.0 shows
+
+
 def score_detectors(
     detectors: Sequence[RbfSvm], vectors: np.ndarray, X: np.ndarray, scaler: Scaler | None = None, threads: int = 1
 ) -> np.ndarray:
