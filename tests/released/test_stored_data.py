@@ -1,5 +1,6 @@
 """What each release stored must open, whole, and give the answers that it gave then."""
 
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -30,6 +31,13 @@ def assert_gives(found, pinned, where=""):
 
 def test_the_first_release_is_pinned():
     assert RELEASES[0].name == "0.1.0"
+
+
+@each_release
+def test_the_names_in_its_docs_can_be_imported(release):
+    listed = dict(line.split(": ") for line in (release / "names.txt").read_text().splitlines())
+    modules = {importlib.import_module(module): names.split() for module, names in listed.items()}
+    assert [(module, name) for module, names in modules.items() for name in names if not hasattr(module, name)] == []
 
 
 @each_release
