@@ -3,6 +3,7 @@
 import os
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 
 import av
 import numpy as np
@@ -348,3 +349,11 @@ def test_anamorphic_frames_are_stretched_only_to_be_shown(tmp_path, degrees, sho
     path = write_clip(tmp_path / "wide.mp4", moving_pictures(2), prepare=prepare)
     assert sorted(next(frames_at(path, [0])).image.shape[:2]) == [48, 64]
     assert next(frames_at(path, [0], as_shown=True)).image.shape[:2] == shown
+
+
+def test_a_theora_still_lasts_as_long_as_it_is_repeated():
+    """PyAV cannot write Theora. The file has one frame and 175 repeats, at 25 a second, and comes from
+    `ffmpeg -f lavfi -i color=red:s=64x48:d=8 -c:v libtheora -g 1000 still.ogv`."""
+    coverage = Coverage()
+    assert [frame.time for frame in sample_frames(Path(__file__).with_name("still.ogv"), coverage=coverage)] == [0]
+    assert (coverage.duration, coverage.problem) == (7.04, "")

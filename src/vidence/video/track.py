@@ -62,6 +62,8 @@ class Track:
         """In the file's order, among those of `others`. Each is for the decoder of its own `stream`."""
         if self.stream is None:
             return iter(())
+        if self._format == "ogg" and self._kind == "video":
+            return _with_repeats_joined(_demux(self._container, [self.stream], keep_empty=True))
         packets = _demux(self._container, [self.stream, *others])
         return self._with_pauses_filled(packets) if self._format in BROADCAST_FORMATS else packets
 
@@ -148,15 +150,31 @@ def _rank(stream: Stream) -> tuple[bool, bool, int]:
     return known, stream.frames != 1, size + _DEFAULT_WEIGHT * bool(stream.disposition & Disposition.default)
 
 
-def _demux(container: InputContainer, streams: Sequence[Stream]) -> Iterator[av.Packet]:
+def _demux(container: InputContainer, streams: Sequence[Stream], keep_empty: bool = False) -> Iterator[av.Packet]:
     wanted = {stream.index for stream in streams}
     for stream in container.streams:
         if stream.index not in wanted:
             stream.discard = av.stream.Discard.all
     with suppress(IndexError):  # PyAV's answer, at the end of the file, to a stream that was not in the header
         for packet in container.demux(*streams):
-            if packet.size:
+            if packet.size or keep_empty:
                 yield packet
+
+
+def _with_repeats_joined(packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
+    """In Theora an empty packet shows the frame before it again, so that frame lasts longer."""
+    held: list[av.Packet] = []
+    try:
+        for packet in packets:
+            if packet.size:
+                yield from held
+                held = [packet]
+            elif held:
+                held[0].duration = (held[0].duration or 0) + (packet.duration or 0)
+    except av.FFmpegError:
+        yield from held
+        raise
+    yield from held
 
 
 def with_decoders(packets: Iterable[av.Packet]) -> Iterator[tuple[Any, av.Packet | None]]:
