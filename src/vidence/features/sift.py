@@ -19,8 +19,8 @@ from numbers import Integral
 
 import numpy as np
 
-from vidence._native.byte_vectors import absolute, lane_sum, load, load_splat, minimum, splat, store
 from vidence._native.jit import compiled
+from vidence._native.simd import absolute, lane_sum, minimum, store, vector_makers
 from vidence.errors import InputError, VidenceError
 
 LENGTH = 128
@@ -29,6 +29,7 @@ _EPSILON = np.finfo(np.float32).eps
 # In units of 45 degrees, the angle is 1 + (_CUBIC r² − _LINEAR) r, where r = (|gx| − |gy|) / (|gx| + |gy|).
 _CUBIC, _LINEAR = np.float32(0.1821 * 4 / np.pi), np.float32(0.9675 * 4 / np.pi)
 f32 = np.float32
+load, splat, splat_at = vector_makers(256)
 
 
 def dense_sift(
@@ -147,8 +148,8 @@ def _share_out(
     """A vector of G_o for each pixel, with the end pixels repeated through the margins."""
     lanes, one, four = load(orientations, 0), splat(f32(1)), splat(f32(4))
     for x in range(width):
-        around_circle = four - absolute(absolute(load_splat(angles, x) - lanes) - four)
-        store(pixels, 8 * (margin + x), load_splat(lengths, x) * (one - minimum(around_circle, one)))
+        around_circle = four - absolute(absolute(splat_at(angles, x) - lanes) - four)
+        store(pixels, 8 * (margin + x), splat_at(lengths, x) * (one - minimum(around_circle, one)))
     for x in range(margin):
         store(pixels, 8 * x, load(pixels, 8 * margin))
         store(pixels, 8 * (margin + width + x), load(pixels, 8 * (margin + width - 1)))
@@ -161,10 +162,10 @@ def _sum_across(pixels: np.ndarray, step: int, taps: np.ndarray, sums: np.ndarra
         a = b = c = d = splat(f32(0))
         for v in range(len(taps)):
             at = 8 * (column * step + v)
-            a = a + load_splat(taps, 4 * v) * load(pixels, at)
-            b = b + load_splat(taps, 4 * v + 1) * load(pixels, at + bin_stride)
-            c = c + load_splat(taps, 4 * v + 2) * load(pixels, at + 2 * bin_stride)
-            d = d + load_splat(taps, 4 * v + 3) * load(pixels, at + 3 * bin_stride)
+            a = a + splat_at(taps, 4 * v) * load(pixels, at)
+            b = b + splat_at(taps, 4 * v + 1) * load(pixels, at + bin_stride)
+            c = c + splat_at(taps, 4 * v + 2) * load(pixels, at + 2 * bin_stride)
+            d = d + splat_at(taps, 4 * v + 3) * load(pixels, at + 3 * bin_stride)
         _store_four(sums, 32 * column, a, b, c, d)
 
 
@@ -180,7 +181,7 @@ def _sum_down(
         for p in range(_BINS):
             a = b = c = d = splat(f32(0))
             for u in range(len(taps)):
-                at, weight = starts[p * size + u] + 32 * column, load_splat(taps, 4 * u + p)
+                at, weight = starts[p * size + u] + 32 * column, splat_at(taps, 4 * u + p)
                 a = a + weight * load(ring, at)
                 b = b + weight * load(ring, at + 8)
                 c = c + weight * load(ring, at + 16)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vidence._native.lanes import padded
+from vidence._native.simd import padded
 from vidence.errors import InputError
 from vidence.fingerprint import array_digest, code_digest, digest
 from vidence.learn.bank_detector import BankSettings, Detector, checked_labels, untrainable

@@ -16,8 +16,7 @@ from numbers import Real
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.lanes import LANES, load, maximum, multiply_add, splat, store
-from vidence._native.row_instructions import pointer
+from vidence._native.simd import LANES, load, maximum, multiply_add, pointer, splat, store
 from vidence.errors import InputError
 from vidence.learn.bags import Bags
 from vidence.learn.feature_maps import check_histograms

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.lanes import LANES, load, multiply_add, splat_at, store
+from vidence._native.simd import LANES, load, multiply_add, splat_at, store
 from vidence.errors import InputError
 from vidence.learn.kernel.rbf import Columns, Points, base_two_rate, kernel_shift, write_distances, write_kernel
 from vidence.learn.kernel_scaling import Scaler, checked_features

@@ -17,19 +17,17 @@ from zero, where it would magnify float32's errors; these are counted into δ.
 
 import numpy as np
 
-from vidence._native.byte_vectors import (
+from vidence._native.jit import compiled
+from vidence._native.simd import (
     at_most,
     byte_products,
     lane_sum,
-    load,
-    load_splat,
     lowest_bit,
     minimum,
-    splat,
     squared_distance,
     store,
+    vector_makers,
 )
-from vidence._native.jit import compiled
 
 LENGTH = 128
 _SKETCH = 32
@@ -38,6 +36,7 @@ _FLOOR = 64.0  # a
 _TILE = 4  # descriptors that share one pass over the words' sketches
 _BATCH = 1024
 f32, u16 = np.float32, np.uint16
+load, splat, splat_at = vector_makers(256)
 
 
 class WordSearch:
@@ -110,7 +109,7 @@ def _project(vectors: np.ndarray, mean: np.ndarray, axes: np.ndarray, points: np
         for i in range(0, LENGTH, 8):
             squares = squares + load(centred, i) * load(centred, i)
         for i in range(LENGTH):
-            value = load_splat(centred, i)
+            value = splat_at(centred, i)
             a = a + value * load(axes, _SKETCH * i)
             b = b + value * load(axes, _SKETCH * i + 8)
             c = c + value * load(axes, _SKETCH * i + 16)
@@ -178,17 +177,17 @@ def _bound_all(
         for pair in range(blocks.shape[1]):
             at = first * _PAIRS + 32 * pair
             words0, words1 = load(blocks, at), load(blocks, at + 16)
-            x = load_splat(pairs, _TILE * pair)
+            x = splat_at(pairs, _TILE * pair)
             a0, a1 = a0 - byte_products(x, words0), a1 - byte_products(x, words1)
-            x = load_splat(pairs, _TILE * pair + 1)
+            x = splat_at(pairs, _TILE * pair + 1)
             b0, b1 = b0 - byte_products(x, words0), b1 - byte_products(x, words1)
-            x = load_splat(pairs, _TILE * pair + 2)
+            x = splat_at(pairs, _TILE * pair + 2)
             c0, c1 = c0 - byte_products(x, words0), c1 - byte_products(x, words1)
-            x = load_splat(pairs, _TILE * pair + 3)
+            x = splat_at(pairs, _TILE * pair + 3)
             d0, d1 = d0 - byte_products(x, words0), d1 - byte_products(x, words1)
         sums = ((a0, a1), (b0, b1), (c0, c1), (d0, d1))
         for t in range(_TILE):
-            bounds0, bounds1 = sums[t][0] + load_splat(halves, t), sums[t][1] + load_splat(halves, t)
+            bounds0, bounds1 = sums[t][0] + splat_at(halves, t), sums[t][1] + splat_at(halves, t)
             store(bounds, t * count + first, bounds0)
             store(bounds, t * count + first + 16, bounds1)
             store(least, 16 * t, minimum(load(least, 16 * t), minimum(bounds0, bounds1)))

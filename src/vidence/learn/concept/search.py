@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from vidence._native.lanes import padded
+from vidence._native.simd import padded
 from vidence.learn.kernel.rbf import kernel_shift
 from vidence.learn.kernel.rows import COARSE_UNIT, KernelRows, RowCache, rbf_rows
 from vidence.learn.kernel.svm import Solution, solve

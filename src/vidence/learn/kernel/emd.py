@@ -10,7 +10,7 @@ That is F 2^(F-1) steps without a branch, done for many pairs at once. Unrelated
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.lanes import padded
+from vidence._native.simd import padded
 from vidence.learn.kernel.rbf import Columns, Points
 
 _SHOTS_AT_ONCE = 256

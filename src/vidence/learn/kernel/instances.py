@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vidence._native.lanes import padded
+from vidence._native.simd import padded
 from vidence.learn.bags import Bags, starts_of
 from vidence.learn.frame_kernels import Kernel
 from vidence.learn.kernel.rows import KernelRows, RowCache

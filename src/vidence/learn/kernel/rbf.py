@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.lanes import (
+from vidence._native.simd import (
     LANES,
     load,
     maximum,

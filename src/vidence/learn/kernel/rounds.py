@@ -6,7 +6,7 @@
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.lanes import LANES, largest, load, maximum, multiply_add, splat, store, tag_of, tagged
+from vidence._native.simd import LANES, largest, load, maximum, multiply_add, splat, store, tag_of, tagged
 
 LABELS, LOWER, UPPER, COEFFICIENTS, SUMS = range(5)
 

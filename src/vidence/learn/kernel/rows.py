@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.lanes import LANES, padded
+from vidence._native.simd import LANES, padded
 from vidence.learn.kernel.rbf import Columns, Points, base_two_rate, write_kernel
 
 MAX_ROWS_HELD = 1024

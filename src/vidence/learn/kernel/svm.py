@@ -17,7 +17,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidence._native.lanes import padded
+from vidence._native.simd import padded
 from vidence.learn.kernel.rounds import add_rows, choose_working_set, improve_working_set, measure_gap
 from vidence.learn.kernel.rows import MAX_ROWS_HELD, KernelRows
 from vidence.learn.linear.flat_models import FLAT

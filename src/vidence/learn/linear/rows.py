@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.row_instructions import BLOCK, LINE, dot_blocks, pointer, weigh_lines
+from vidence._native.simd import LANES, LINE, dot_blocks, pointer, weigh_lines
 from vidence.errors import InputError
 from vidence.learn.bags import Bags
 
@@ -80,7 +80,7 @@ def dot(row: Any, vector: np.ndarray, following: Any) -> float:
     total = np.float32(0)
     ahead, columns_ahead = following["values"], following.columns
     width = max(row.length, 1) if row.column_bytes else len(vector)
-    blocks = width // BLOCK
+    blocks = width // LANES
     for start in range(0, row.length, width):
         values = pointer(row["values"] + 4 * start, np.float32)
         if row.column_bytes == 0:
@@ -89,7 +89,7 @@ def dot(row: Any, vector: np.ndarray, following: Any) -> float:
             total += dot_blocks(values, pointer(row.columns, np.uint16), blocks, vector, ahead, columns_ahead)
         else:
             total += dot_blocks(values, pointer(row.columns, np.uint32), blocks, vector, ahead, columns_ahead)
-        for position in range(BLOCK * blocks, width):
+        for position in range(LANES * blocks, width):
             total += values[position] * vector[np.uint64(column_of(row, position))]
     return total * row.scale
 
@@ -164,7 +164,7 @@ def _fill_squared_norms(rows: np.ndarray, zeros: np.ndarray, norms: np.ndarray) 
         # A run of frames names a column more than once, so it is summed first.
         add(row, np.float64(1), zeros)
         norms[i] = dot(row, zeros, rows[min(i + 1, len(rows) - 1)])
-        if len(zeros) < BLOCK * row.length:
+        if len(zeros) < LANES * row.length:
             for position in range(len(zeros)):
                 zeros[position] = 0
         else:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from vidence._native.jit import compiled
-from vidence._native.row_instructions import pointer
+from vidence._native.simd import pointer
 from vidence.learn.bags import Bags
 from vidence.learn.linear.rows import add_rows, column_of, frame_runs
 
