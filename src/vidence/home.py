@@ -11,7 +11,7 @@ def settle_caches() -> None:
     usual = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111 (never raises)
     if usual.name != _spare_name() and usual.is_absolute() and _can_write(usual):
         return
-    with suppress(OSError):  # without a temporary folder either, kernels are compiled on each start
+    with suppress(OSError):  # without a temporary folder either, the loops are compiled on each start
         spare = _private_folder()
         os.environ["XDG_CACHE_HOME"] = str(spare)
         os.environ.setdefault("MPLCONFIGDIR", str(spare / "matplotlib"))

@@ -3,7 +3,8 @@ import pytest
 from sklearn.preprocessing import StandardScaler, normalize
 
 from vidence.features.rows import FrameRow, stack_rows
-from vidence.features.vectors import fit_scaler, frame_vectors, moments
+from vidence.features.vectors import frame_vectors, stored_scaler
+from vidence.learn.kernel_scaling import Scaler, moments
 
 COUNTS = np.array([[0, 300, 1, 0], [0, 0, 0, 0], [2, 0, 2, 5], [0, 0, 0, 0]])
 
@@ -21,7 +22,7 @@ def test_rows_are_normalised_as_by_scikit_learn_and_empty_ones_stay_zero(sparse,
 def test_standardising_equals_scikit_learns_with_a_constant_column():
     frames = np.random.default_rng(0).normal(100, 3, (30, 4)).astype(np.float32)
     frames[:, 2] = 0.1
-    scaler = fit_scaler([moments(video) for video in np.split(frames, [1, 12])])
+    scaler = stored_scaler(Scaler.from_moments([moments(video) for video in np.split(frames, [1, 12])]))
     vectors = frame_vectors(stack_rows(FrameRow(0, frame) for frame in frames), "standardise", scaler)
     np.testing.assert_allclose(
         vectors.reshape(30, 4) * 2, StandardScaler().fit_transform(frames.astype(float)), atol=1e-5

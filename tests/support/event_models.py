@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vidence.events.detector import Choice, Detector, Part
+from vidence.events.detector import Choice, EventDetector, Part
 from vidence.events.intervals import Levels
 from vidence.events.model import EventModel
 from vidence.features.feature import Feature
@@ -15,7 +15,7 @@ ARRAYS = Feature({"name": "precomputed", "interval": 1.0, "key": None}, "none", 
 def detector(event, features, coef, pooling="max"):
     """It says yes above a score of 0.5, which is a probability of 0.5."""
     choice = Choice(event, features, "psvm", 1, 1, pooling, 3, 1, 1, Calibration(4.0, -2.0, 0.5), Levels(0, 1))
-    return Detector(choice, [Part(features, Scorer(np.asarray(coef, np.float64), 0.0))])
+    return EventDetector(choice, [Part(features, Scorer(np.asarray(coef, np.float64), 0.0))])
 
 
 def column_model(path, events=("first", "second")):

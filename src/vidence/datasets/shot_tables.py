@@ -25,10 +25,10 @@ def with_tables(
     """Rows of videos that the collection lacks are reported and left out."""
     data, ids = collection.concepts, {video.id for video in collection.videos}
     subshots = read_shot_table(shots, findings) if shots else {}
-    for places in ({video: own[0].place for video, own in marks.items()}, dict.fromkeys(subshots, str(shots))):
+    for places in ({video: listed[0].place for video, listed in marks.items()}, dict.fromkeys(subshots, str(shots))):
         unknown = {video: where for video, where in places.items() if video not in ids}
         report_unknown_videos(unknown, ids, len(unknown) < len(places), findings)
-    own_marks = {video: own for video, own in marks.items() if video in ids}
+    own_marks = {video: listed for video, listed in marks.items() if video in ids}
     return replace(collection, concepts=replace(data, marks=own_marks, subshots={**data.subshots, **subshots}))
 
 
@@ -98,6 +98,6 @@ def labels_of_marks(marks: dict[str, list[Mark]]) -> list[SegmentRow]:
     """What the marks say of whole videos, for a video table that has no labels of its own."""
     return [
         (mark.place, Segment(video, mark.concept if mark.label == POSITIVE else NO_EVENT, 0, math.inf))
-        for video, own in marks.items()
-        for mark in own
+        for video, listed in marks.items()
+        for mark in listed
     ]

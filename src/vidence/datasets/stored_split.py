@@ -73,7 +73,7 @@ def kept_split(videos: Sequence[Video], test_share: float, seed: int, path: Path
     left = (entry._replace(video="") if entry.video in sides else entry for entry in stored)
     entries = [_Entry(video.id, sides[video.id], video.content) for video in videos]
     entries += [entry for entry in left if (entry.content not in present if entry.content else entry.video)]
-    moved = any(entry.split != sides[video] for video, own in known.items() for entry in own)
+    moved = any(entry.split != sides[video] for video, matches in known.items() for entry in matches)
     changed = other_settings or set(entries) != set(stored)
     return GeneratedSplit(
         sides, path, (test_share, seed), sorted(entries) if changed else None, other_settings or moved
@@ -104,9 +104,9 @@ def _sides_of_groups(videos: Iterable[Video], known: dict[str, list[_Entry]], no
     for video in videos:
         for entry in known.get(video.id, ()):
             sides[video.group].add(entry.split)
-    if straddling := sorted(group for group, own in sides.items() if len(own) > 1):
+    if straddling := sorted(group for group, splits in sides.items() if len(splits) > 1):
         notes.append(f"Groups that now join train and test videos go to train: {some(straddling)}.")
-    return {group: TRAIN if TRAIN in own else TEST for group, own in sides.items()}
+    return {group: TRAIN if TRAIN in splits else TEST for group, splits in sides.items()}
 
 
 def _replaced(path: Path) -> dict[int, Path]:

@@ -20,8 +20,8 @@ class AlignedPacks:
         self.names: list[str] = [pack.name for pack in members]
         places = [{video: n for n, video in enumerate(pack.videos)} for pack in self.members]
         first = self.members[0]
-        self.videos = [video for video in first.videos if all(video in own for own in places)]
-        self.positions = [np.array([own[video] for video in self.videos], np.int64) for own in places]
+        self.videos = [video for video in first.videos if all(video in place for place in places)]
+        self.positions = [np.array([place[video] for video in self.videos], np.int64) for place in places]
         """Where the videos lie in each pack."""
         self.bag_starts = starts_of(np.diff(first.bag_starts)[self.positions[0]])
         self.times = first.times[members_of(first.bag_starts, self.positions[0])]
@@ -64,8 +64,10 @@ class AlignedPacks:
     def video_vectors(self) -> Bags:
         """One frame for each video: of each pack the root of the pooled histogram, or else the mean frame."""
         vectors = [
-            pooled_roots(pack.bags, own) if rooted else mean_frames(pack.bags, np.split(frames, self.bag_starts[1:-1]))
-            for pack, rooted, own, frames in zip(self.members, self.rooted, self.positions, self.frames, strict=True)
+            pooled_roots(pack.bags, which)
+            if rooted
+            else mean_frames(pack.bags, np.split(frames, self.bag_starts[1:-1]))
+            for pack, rooted, which, frames in zip(self.members, self.rooted, self.positions, self.frames, strict=True)
         ]
         if len(vectors) == 1:
             return vectors[0]

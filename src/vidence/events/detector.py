@@ -25,7 +25,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Detector:
+class EventDetector:
     choice: Choice
     parts: Sequence[Part]
 
@@ -45,9 +45,9 @@ class Detector:
         parts = []
         arrays: dict[str, np.ndarray] = {}
         for number, part in enumerate(self.parts):
-            description, own = part.scorer.stored(f"{prefix}{number}/")
+            description, named = part.scorer.stored(f"{prefix}{number}/")
             parts.append({"feature": part.feature, "pooling": part.pooling, "scorer": description})
-            arrays |= own
+            arrays |= named
         return {"choice": asdict(self.choice), "parts": parts}, arrays
 
     @classmethod

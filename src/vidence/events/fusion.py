@@ -45,7 +45,7 @@ def fuse_out_of_fold(scores: np.ndarray, positive: np.ndarray, folds: np.ndarray
 def join_features(features: Sequence[Bags], frames: Sequence[np.ndarray], bag_starts: np.ndarray) -> Bags:
     """Joined frame n holds frame `frames[f][n]` of each feature f. It is sparse if any feature is."""
     offsets = starts_of([bags.dimensions for bags in features])
-    lengths = np.column_stack([np.diff(bags.row_starts)[own] for bags, own in zip(features, frames, strict=True)])
+    lengths = np.column_stack([np.diff(bags.row_starts)[taken] for bags, taken in zip(features, frames, strict=True)])
     starts, count = starts_of(lengths.ravel()), len(features)
     values, indices = np.empty(starts[-1], np.float32), None
     if any(bags.indices is not None for bags in features):
@@ -53,8 +53,8 @@ def join_features(features: Sequence[Bags], frames: Sequence[np.ndarray], bag_st
     for first in range(0, len(lengths), _FRAMES_AT_ONCE):
         some = np.arange(first, min(first + _FRAMES_AT_ONCE, len(lengths)))
         own_starts = starts[first * count : (some[-1] + 1) * count + 1]
-        for number, (bags, own) in enumerate(zip(features, frames, strict=True)):
-            source = members_of(bags.row_starts, own[some])
+        for number, (bags, taken) in enumerate(zip(features, frames, strict=True)):
+            source = members_of(bags.row_starts, taken[some])
             target = members_of(own_starts, (some - first) * count + number)
             values[target] = bags.values[source] * count**-0.5
             if indices is not None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.choice import PER_PART, Candidate
-from vidence.events.detector import Detector
+from vidence.events.detector import EventDetector
 from vidence.events.fusion import fuse_out_of_fold, fusion_weights
 from vidence.events.names import BEST, LATE_FUSION
 from vidence.events.refit import EventDetectors, Refitted
@@ -22,8 +22,15 @@ def fuse_features(
 ) -> EventDetectors:
     """A fusion for each of `methods`, and one of each feature's best method. `features` are in the packs' order."""
     offered = [feature.detectors for feature in features]
-    teams = {method: {n: own[method] for n, own in enumerate(offered) if method in own} for method in methods}
-    teams[BEST] = {n: max(own.values(), key=lambda o: o.detector.choice.merit) for n, own in enumerate(offered) if own}
+    teams = {
+        method: {n: by_method[method] for n, by_method in enumerate(offered) if method in by_method}
+        for method in methods
+    }
+    teams[BEST] = {
+        n: max(by_method.values(), key=lambda o: o.detector.choice.merit)
+        for n, by_method in enumerate(offered)
+        if by_method
+    }
     used, fused = np.flatnonzero(labels), EventDetectors(features[0].event, LATE_FUSION)
     for name, team in teams.items():
         if len(team) < 2:
@@ -41,7 +48,9 @@ def _fuse(
     names: Mapping[str, str], team: list[Refitted], held_out: list[np.ndarray], positive: np.ndarray, folds: np.ndarray
 ) -> Refitted:
     poolings = [member.detector.choice.pooling for member in team]
-    scores = np.column_stack([own[:, SUMMARIES.index(way)] for own, way in zip(held_out, poolings, strict=True)])
+    scores = np.column_stack(
+        [summaries[:, SUMMARIES.index(way)] for summaries, way in zip(held_out, poolings, strict=True)]
+    )
     weights = fusion_weights(scores, positive)
     merit = measure_folds(fuse_out_of_fold(scores, positive, folds), positive, folds)
     fused = dict(zip(SUMMARIES, (np.stack(held_out, axis=-1) * weights).sum(axis=-1).T, strict=True))
@@ -53,4 +62,4 @@ def _fuse(
         (part,), (recipe,) = member.detector.parts, member.recipes
         parts.append(replace(part, scorer=part.scorer.scaled(weight), pooling=pooling))
         recipes.append(replace(recipe, weight=float(weight), pooling=pooling))
-    return Refitted(Detector(choice, parts), recipes)
+    return Refitted(EventDetector(choice, parts), recipes)

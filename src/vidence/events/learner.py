@@ -54,6 +54,6 @@ class Learner:
 def _first_frames_of_shots(packs: AlignedPacks, cuts: Mapping[str, np.ndarray]) -> np.ndarray:
     firsts = []
     for video, start, end in zip(packs.videos, packs.bag_starts, packs.bag_starts[1:], strict=False):
-        own = start + np.searchsorted(packs.times[start:end] + _ROUNDING, cuts.get(video, []))
-        firsts.append(own[own < end])
+        frames = start + np.searchsorted(packs.times[start:end] + _ROUNDING, cuts.get(video, []))
+        firsts.append(frames[frames < end])
     return np.unique(np.concatenate(firsts))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from vidence.errors import InputError
-from vidence.events.detector import Detector, nearest_frames
+from vidence.events.detector import EventDetector, nearest_frames
 from vidence.events.intervals import Interval, find_intervals
 from vidence.events.tracks import Track, Tracker
 from vidence.features.feature import Feature
@@ -35,7 +35,7 @@ class Detection:
 @dataclass(frozen=True)
 class EventModel:
     features: Mapping[str, Feature]
-    detectors: Sequence[Detector]
+    detectors: Sequence[EventDetector]
 
     def of_events(self, events: Sequence[str]) -> "EventModel":
         """Some of the detectors, with the features that they read."""
@@ -56,12 +56,12 @@ class EventModel:
         """A video's detections, for the events whose features are all among `tracks`."""
         columns, detections = {name: count() for name in tracks}, []
         for detector in self.detectors:
-            own = [(tracks[p.feature], next(columns[p.feature])) for p in detector.parts if p.feature in tracks]
-            if len(own) < len(detector.parts):
+            sources = [(tracks[p.feature], next(columns[p.feature])) for p in detector.parts if p.feature in tracks]
+            if len(sources) < len(detector.parts):
                 continue
-            choice, (*_, times, duration) = detector.choice, own[0][0]
-            aligned = [track.scores[nearest_frames(track.times, times), column] for track, column in own]
-            histograms = [track.histogram_scores[:, column] for track, column in own]
+            choice, (*_, times, duration) = detector.choice, sources[0][0]
+            aligned = [track.scores[nearest_frames(track.times, times), column] for track, column in sources]
+            histograms = [track.histogram_scores[:, column] for track, column in sources]
             frames, pooled = detector.combine(aligned, np.array([0, len(times)]), histograms)
             score = float(pooled[0])
             probability, decision = float(choice.calibration.probability(score)), score > choice.calibration.threshold
@@ -75,7 +75,7 @@ class EventModel:
             "features": {name: feature.description() for name, feature in self.features.items()},
             "detectors": [description for description, _ in stored],
         }
-        arrays = {name: array for _, own in stored for name, array in own.items()}
+        arrays = {name: array for _, named in stored for name, array in named.items()}
         for name, feature in self.features.items():
             arrays |= feature.named_arrays(f"features/{name}/")
         save_archive(path, KIND, VERSION, metadata, arrays)
@@ -86,7 +86,9 @@ class EventModel:
         metadata, arrays = load_archive(path, KIND, version if version in _READABLE_VERSIONS else VERSION)
         try:
             features = {n: Feature.restore(d, arrays, f"features/{n}/") for n, d in metadata["features"].items()}
-            detectors = [Detector.restore(d, arrays, f"detectors/{n}/") for n, d in enumerate(metadata["detectors"])]
+            detectors = [
+                EventDetector.restore(d, arrays, f"detectors/{n}/") for n, d in enumerate(metadata["detectors"])
+            ]
             for detector in detectors:  # compiled loops do not check their indices
                 for part in detector.parts:
                     feature = features[part.feature]

@@ -85,11 +85,11 @@ def write_pack(
     times, row_starts = np.empty(bag_starts[-1]), np.zeros(bag_starts[-1] + 1, np.int64)
     with ExitStack() as stack:
         opened = {p: stack.enter_context(stack.enter_context(atomic_path(f)).open("wb")) for p, f in files.items()}
-        for video, own in rows:
+        for video, arrays in rows:
             n = position[video]
             frames = slice(bag_starts[n], bag_starts[n + 1])
-            times[frames], row_starts[1:][frames] = own["times"], entry_starts[n] + np.cumsum(own["lengths"])
-            vectors = {**own, "values": frame_vectors(own, feature.normalise, feature.arrays)}
+            times[frames], row_starts[1:][frames] = arrays["times"], entry_starts[n] + np.cumsum(arrays["lengths"])
+            vectors = {**arrays, "values": frame_vectors(arrays, feature.normalise, feature.arrays)}
             for part, file in opened.items():
                 file.seek(entry_starts[n] * _TYPES[part].itemsize)
                 file.write(vectors[part].astype(_TYPES[part], casting="safe", copy=False).data)

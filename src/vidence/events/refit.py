@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from vidence.events.choice import Candidate, Recipe
-from vidence.events.detector import Detector
+from vidence.events.detector import EventDetector
 from vidence.events.learner import Learner
 from vidence.events.selection import settle_choice
 from vidence.events.validation import SUMMARIES, HeldOut
@@ -16,7 +16,7 @@ from vidence.learn.trainer import Cell
 
 @dataclass(frozen=True)
 class Refitted:
-    detector: Detector
+    detector: EventDetector
     recipes: list[Recipe]
     held_out: np.ndarray | None = None
     """The chosen cell's out-of-fold scores, videos x SUMMARIES, on which a late fusion can be built."""
@@ -56,13 +56,13 @@ def refit_best(
             )
             how = learner.packs.names, dict(learner.settings), choice.method, cell, fold_size
             recipe = Recipe(*how, trained.positive_share, trained.converged)
-            return Refitted(Detector(choice, learner.parts(trained)), [recipe], held_out)
+            return Refitted(EventDetector(choice, learner.parts(trained)), [recipe], held_out)
     return None
 
 
 def final_detector(
     options: Iterable[Refitted], on_all_videos: Callable[[Recipe], tuple[Learner, np.ndarray]]
-) -> Detector | None:
+) -> EventDetector | None:
     """The option that cross-validated best and does not collapse on the learner and labels of `on_all_videos`."""
     for option in sorted(options, key=lambda option: option.detector.choice.merit, reverse=True):
         parts = []
@@ -78,5 +78,5 @@ def final_detector(
                 replace(p, scorer=p.scorer.scaled(weight), pooling=recipe.pooling) for p in learner.parts(trained)
             ]
         else:
-            return Detector(option.detector.choice, parts)
+            return EventDetector(option.detector.choice, parts)
     return None

@@ -60,5 +60,5 @@ class Timelines:
 
 def shown_timelines(scores: Iterable[FeatureScores]) -> dict[str, Timelines]:
     """By event, on the features that cross-validated best."""
-    options = [Timelines(d.choice, d.frames, own) for own in scores for d in own.detectors if d.frames is not None]
+    options = [Timelines(d.choice, d.frames, of) for of in scores for d in of.detectors if d.frames is not None]
     return {option.choice.event: option for option in sorted(options, key=lambda o: (o.choice.event, o.choice.merit))}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from vidence.events.aligned_packs import AlignedPacks
-from vidence.events.detector import Detector
+from vidence.events.detector import EventDetector
 from vidence.events.labels import JudgedVideos
 from vidence.events.localisation import measure_localisation
 from vidence.events.refit import EventDetectors
@@ -26,19 +26,24 @@ def score_test_videos(
     spans = {video: (slice(starts[n], starts[n + 1]), durations[n]) for n, video in enumerate(videos)}
     for event in events:
         result.candidates[event.event], result.skipped[event.event] = event.candidates, event.skipped
-        detectors, intervals = [own.detector for own in event.detectors.values()], test.intervals_of(event.event)
+        detectors, intervals = (
+            [refitted.detector for refitted in event.detectors.values()],
+            test.intervals_of(event.event),
+        )
         shown = max((d.choice for d in detectors), key=lambda c: (c.method == SHOWN_METHOD, c.merit), default=None)
-        for own, (frames, pooled) in zip(event.detectors.values(), _score(detectors, packs, which), strict=True):
-            choice, localisation = own.detector.choice, None
+        for refitted, (frames, pooled) in zip(event.detectors.values(), _score(detectors, packs, which), strict=True):
+            choice, localisation = refitted.detector.choice, None
             if any(intervals.values()):
                 timelines = {video: (frames[span], times[span], end) for video, (span, end) in spans.items()}
                 localisation = measure_localisation(timelines, intervals, choice.levels)
             kept = frames.astype(np.float32) if choice is shown else None
-            result.detectors.append(DetectorScores(choice, own.recipes, pooled, kept, localisation))
+            result.detectors.append(DetectorScores(choice, refitted.recipes, pooled, kept, localisation))
     return result
 
 
-def _score(detectors: list[Detector], packs: AlignedPacks, which: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+def _score(
+    detectors: list[EventDetector], packs: AlignedPacks, which: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each detector's frame and video scores."""
     if not len(which) or not detectors:
         return [(np.zeros(0), np.zeros(0))] * len(detectors)

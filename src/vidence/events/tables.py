@@ -19,10 +19,10 @@ FIGURES = ["positive_share", "converged", "ap", "test_positives", "unscored_posi
 def detector_table(scores: Sequence[FeatureScores], test: JudgedVideos, methods: Sequence[str]) -> pd.DataFrame:
     """A row per detector. `run` is its column in a wide table, and `learner` the method behind a variant."""
     rows, compared = [], len(scores) > 1
-    for own in scores:
-        for detector in sorted(own.detectors, key=lambda d: (methods.index(d.choice.method), d.choice.event)):
+    for feature in scores:
+        for detector in sorted(feature.detectors, key=lambda d: (methods.index(d.choice.method), d.choice.event)):
             choice, recipe = detector.choice, detector.recipes[0]
-            row = vars(choice) | _test_figures(own.by_video(detector), test.of(choice.event))
+            row = vars(choice) | _test_figures(feature.by_video(detector), test.of(choice.event))
             row["run"] = f"{choice.features}/{choice.method}" if compared else choice.method
             if recipe.weight is None:
                 row |= {"learner": recipe.settings["method"], "converged": recipe.converged}
@@ -46,9 +46,9 @@ def _test_figures(scores: Mapping[str, float], judged: Mapping[str, bool]) -> di
 
 def candidate_table(scores: Sequence[FeatureScores], methods: Sequence[str]) -> pd.DataFrame:
     rows = [
-        {"features": own.features, "method": method, "event": event, **vars(candidate)}
-        for own in scores
-        for event, candidates in own.candidates.items()
+        {"features": feature.features, "method": method, "event": event, **vars(candidate)}
+        for feature in scores
+        for event, candidates in feature.candidates.items()
         for method in methods
         for candidate in sorted(candidates.get(method, []), key=lambda c: (c.C, c.Cp, c.pooling))
     ]
@@ -57,9 +57,9 @@ def candidate_table(scores: Sequence[FeatureScores], methods: Sequence[str]) -> 
 
 def skipped_table(scores: Sequence[FeatureScores], rare_events: Mapping[str, str]) -> pd.DataFrame:
     rows = [("", "", event, cause) for event, cause in rare_events.items()] + [
-        (own.features, method, event, cause)
-        for own in scores
-        for event, causes in own.skipped.items()
+        (feature.features, method, event, cause)
+        for feature in scores
+        for event, causes in feature.skipped.items()
         for method, cause in causes.items()
     ]
     return pd.DataFrame(rows, columns=[*NAMES, "cause"])
@@ -68,10 +68,10 @@ def skipped_table(scores: Sequence[FeatureScores], rare_events: Mapping[str, str
 def score_table(scores: Sequence[FeatureScores], test: JudgedVideos) -> pd.DataFrame:
     """A row per test video, and a column per detector."""
     columns = {
-        f"{own.features}/{d.choice.method}/{d.choice.event}": pd.Series(d.videos, index, float)
-        for own in scores
-        for index in [pd.Index(own.videos)]
-        for d in own.detectors
+        f"{feature.features}/{d.choice.method}/{d.choice.event}": pd.Series(d.videos, index, float)
+        for feature in scores
+        for index in [pd.Index(feature.videos)]
+        for d in feature.detectors
     }
     return pd.DataFrame(columns, pd.Index(test.labels, name="video")).reset_index()
 

@@ -18,15 +18,15 @@ def columns_of(table: Any) -> Columns:
 
 def in_order(table: Any, wanted: Columns, what: str) -> Any:
     """`table` with the `wanted` columns. Arrays, and tables that are only numbered otherwise, go by position."""
-    own = columns_of(table)
-    if own is None or wanted is None or own == wanted:
+    found = columns_of(table)
+    if found is None or wanted is None or found == wanted:
         return table
-    places = {name: place for place, name in enumerate(own)}
+    places = {name: place for place, name in enumerate(found)}
     if places.keys() == set(wanted):
-        if not len(places) == len(own) == len(wanted):
+        if not len(places) == len(found) == len(wanted):
             raise InputError(f"{what}: its columns are in another order, and some share a name")
         return np.asarray(table)[:, [places[name] for name in wanted]]
-    if _numbered(own) or _numbered(wanted):
+    if _numbered(found) or _numbered(wanted):
         return table
     missing, unknown = [name for name in wanted if name not in places], sorted(places.keys() - set(wanted), key=str)
     raise InputError(

@@ -110,9 +110,9 @@ class _BagClassifier(ClassifierMixin, BaseEstimator):
             training[held_out] = 0
             ((_, fit),) = trainer.fit_cells(training, [(C * more, Cp and Cp * more)])
             scores, starts = trainer.frame_scores([fit], held_out)[:, 0], starts_of(trainer.bags.lengths[held_out])
-            for pooling, own in pooled.items():
-                own[held_out] = pool(scores, starts, pooling, self.k)
-                precision[pooling] += average_precision_score(labels[held_out], own[held_out])
+            for pooling, bag_scores in pooled.items():
+                bag_scores[held_out] = pool(scores, starts, pooling, self.k)
+                precision[pooling] += average_precision_score(labels[held_out], bag_scores[held_out])
         best = max(poolings, key=lambda pooling: (precision[pooling], pooling != "top_k"))  # a tie needs no `k`
         return best, pooled[best]
 
@@ -263,17 +263,19 @@ def _generator(random_state: Any) -> np.random.Generator:
 
 def _checked_cuts(cuts: Any, bags: Bags) -> np.ndarray:
     """The cuts as numbers among all the bags' frames."""
-    cuts = [np.asarray(own) for own in cuts]
-    if len(cuts) != len(bags) or any(own.ndim != 1 for own in cuts):
+    cuts = [np.asarray(frames) for frames in cuts]
+    if len(cuts) != len(bags) or any(frames.ndim != 1 for frames in cuts):
         raise InputError(f"cuts must hold a list of frame numbers for each of the {len(bags)} bags")
     problems = [
         f"the cuts of bag {bag} must be frame numbers from 0 to {length - 1}"
-        for bag, (own, length) in enumerate(zip(cuts, bags.lengths, strict=True))
-        if len(own) and (own.dtype.kind not in "iu" or own.min() < 0 or own.max() >= length)
+        for bag, (frames, length) in enumerate(zip(cuts, bags.lengths, strict=True))
+        if len(frames) and (frames.dtype.kind not in "iu" or frames.min() < 0 or frames.max() >= length)
     ]
     if problems:
         raise InputError(problems)
-    return np.concatenate([own.astype(np.int64) + start for own, start in zip(cuts, bags.bag_starts, strict=False)])
+    return np.concatenate(
+        [frames.astype(np.int64) + start for frames, start in zip(cuts, bags.bag_starts, strict=False)]
+    )
 
 
 def _two_classes(y: Any, bag_count: int) -> tuple[np.ndarray, np.ndarray]:

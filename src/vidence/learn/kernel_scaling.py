@@ -1,5 +1,6 @@
-"""Feature matrices made fit for a kernel: checked, then standardised as (x - μ) / σ."""
+"""Features and scores, checked and standardised as (x - μ) / σ."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +32,17 @@ def checked_features(X: ArrayLike, name: str = "features", dimensions: int | Non
     return X
 
 
+def standardise(values: ArrayLike, mean: ArrayLike, deviation: ArrayLike) -> np.ndarray:
+    """With a μ and σ per column. Where σ is 0, the values keep their scale."""
+    return np.subtract(values, mean, dtype=np.float64) / np.where(np.asarray(deviation) > 0, deviation, 1.0)
+
+
+def moments(frames: np.ndarray) -> np.ndarray:
+    """One video's frame count, mean and variance per column."""
+    frames = frames.astype(np.float64)
+    return np.array([np.full(frames.shape[1], len(frames)), frames.mean(axis=0), frames.var(axis=0)])
+
+
 @dataclass(frozen=True, eq=False)
 class Scaler:
     mean: np.ndarray
@@ -43,6 +55,14 @@ class Scaler:
         varies = X.max(axis=0) > X.min(axis=0)  # a computed deviation of equal values need not be exactly 0
         X = np.ascontiguousarray(X, np.float64)
         return cls(X.mean(axis=0), X.std(axis=0) * varies)
+
+    @classmethod
+    def from_moments(cls, videos: Sequence[np.ndarray]) -> "Scaler":
+        """From each video's `moments`, for frames that do not fit in memory together."""
+        counts, means, variances = np.stack(videos, axis=1)
+        mean = np.average(means, axis=0, weights=counts)
+        deviation = np.sqrt(np.average(variances + (means - mean) ** 2, axis=0, weights=counts))
+        return cls(mean, deviation * (deviation > 1e-9 * np.abs(mean)))
 
     def __call__(self, X: ArrayLike) -> np.ndarray:
         scale = np.divide(1.0, self.deviation, out=np.zeros(len(self.deviation)), where=self.deviation > 0)

@@ -73,15 +73,15 @@ def score_frames(scorers: Sequence[Scorer], bags: Bags, which: np.ndarray | None
     scores = np.empty((bags.lengths[which].sum(), len(scorers)))
     for frame_map, numbers in groups.items():
         plain = frame_map == FrameMap()
-        mapped, own = (bags, which) if plain else (frame_map.apply(bags.copy_of(which)), np.arange(len(which)))
+        mapped, places = (bags, which) if plain else (frame_map.apply(bags.copy_of(which)), np.arange(len(which)))
         if linear := [n for n in numbers if not scorers[n].expansion]:
             coefs, intercepts = np.array([scorers[n].coef for n in linear]), [scorers[n].intercept for n in linear]
-            scores[:, linear] = frame_scores(mapped, coefs, np.array(intercepts), own)
+            scores[:, linear] = frame_scores(mapped, coefs, np.array(intercepts), places)
         for number in numbers:
             if expansion := (scorer := scorers[number]).expansion:
                 kernel, support = expansion
                 kernel.check(mapped)
-                frames = frame_runs(mapped, members_of(mapped.bag_starts, own), 1)
+                frames = frame_runs(mapped, members_of(mapped.bag_starts, places), 1)
                 vectors = frame_runs(support, np.arange(len(scorer.coef)), 1)
                 sums = kernel.expansions(frames, vectors, scorer.coef[None], mapped.dimensions)
                 scores[:, number] = sums[:, 0] + scorer.intercept

@@ -41,7 +41,7 @@ def read_bags(folder: Path, name: str) -> tuple[list[np.ndarray], np.ndarray]:
         vectors, ids = content["features"].toarray(), content["bag_ids"]
         labels = content["labels"].toarray().ravel()
         members = [ids == bag for bag in np.unique(ids)]
-        return [vectors[own] for own in members], np.array([labels[own].max() for own in members], np.int8)
+        return [vectors[bag] for bag in members], np.array([labels[bag].max() for bag in members], np.int8)
 
 
 def read_instances(folder: Path, name: str, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,8 @@ the collection. Cosines of different names are not comparable; this puts them on
 import numpy as np
 
 from vidence.concepts.search.query import words_of
-from vidence.learn.concept.fusion import sigmoid, standardise
+from vidence.learn.concept.fusion import sigmoid
+from vidence.learn.kernel_scaling import standardise
 
 
 def text_of(name: str) -> str:

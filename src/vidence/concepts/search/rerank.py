@@ -17,8 +17,8 @@ import numpy as np
 from vidence.errors import InputError
 from vidence.learn.bank_detector import BankSettings
 from vidence.learn.bank_training import train_detectors
-from vidence.learn.concept.fusion import sigmoid, standardise
-from vidence.learn.kernel_scaling import Scaler
+from vidence.learn.concept.fusion import sigmoid
+from vidence.learn.kernel_scaling import Scaler, standardise
 
 MIN_POSITIVES, MAX_POSITIVES, NEGATIVES_PER_POSITIVE = 10, 1200, 3
 MIN_SHOTS = MIN_POSITIVES * (1 + NEGATIVES_PER_POSITIVE)

@@ -85,8 +85,8 @@ class Distribution:
         videos = {video.casefold(): video for video, split in self.splits.items() if split != UNLABELLED}
         files: dict[str, dict[str, str]] = defaultdict(dict)
         for folder in self.sets:
-            for concept, own in _entries(_child(folder, "annotation", "annotations")).items():
-                for video, path in _files(own, ".ann").items():
+            for concept, entry in _entries(_child(folder, "annotation", "annotations")).items():
+                for video, path in _files(entry, ".ann").items():
                     if video in videos:
                         files[videos[video]][concept] = path
         return dict(files)
@@ -98,12 +98,12 @@ class Distribution:
                 found[name] |= _files(_child(_child(folder, "features"), name, f"subshot_{name}"), f".{name}")
         features = {}
         for video in self.splits:
-            own = {name: files[video.casefold()] for name, files in found.items() if video.casefold() in files}
-            if len(own) == len(DIMENSIONS):
-                features[video] = own
-            elif own:
-                lacking = " or .".join(name for name in DIMENSIONS if name not in own)
-                findings.problems.append(f"{next(iter(own.values()))}: its video has no .{lacking} file")
+            paths = {name: files[video.casefold()] for name, files in found.items() if video.casefold() in files}
+            if len(paths) == len(DIMENSIONS):
+                features[video] = paths
+            elif paths:
+                lacking = " or .".join(name for name in DIMENSIONS if name not in paths)
+                findings.problems.append(f"{next(iter(paths.values()))}: its video has no .{lacking} file")
         return features
 
     def programs(self, findings: Findings) -> dict[str, list[GivenSubshot]]:
@@ -136,7 +136,7 @@ class Distribution:
         if missing := [video for video in self.splits if video not in files]:
             lacks = f"{len(missing):,} of the {len(self.splits):,} listed videos have no data: {some(missing)}."
             (findings.notes if files else findings.problems).append(f"{settings.path}: {lacks}")
-        concepts = set(data.models) or {concept for own in data.annotation.values() for concept in own}
+        concepts = set(data.models) or {concept for marks in data.annotation.values() for concept in marks}
         if not concepts:
             findings.problems.append(f"{self.development}: has no annotation/<concept>/<video>.ann")
         numbers, qrels = _judged(settings, concepts, findings)

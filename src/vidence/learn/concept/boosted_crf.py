@@ -19,9 +19,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from vidence.learn.concept.fusion import sigmoid, standardise
+from vidence.learn.concept.fusion import sigmoid
 from vidence.learn.concept.samples import number_groups
 from vidence.learn.folds import shot_folds
+from vidence.learn.kernel_scaling import standardise
 from vidence.metrics.ranking import average_precision, mean_average_precision
 
 MAX_ROUNDS = 4

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vidence.errors import InputError
+from vidence.learn.kernel_scaling import standardise
 
 FUSIONS = ("standardised", "paper")
 
@@ -22,11 +23,6 @@ def check_fusion(fusion: str) -> None:
 def sigmoid(scores: ArrayLike) -> np.ndarray:
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(-np.asarray(scores, np.float64)))
-
-
-def standardise(scores: ArrayLike, mean: ArrayLike, deviation: ArrayLike) -> np.ndarray:
-    """(f - μ) / σ, with a μ and σ per concept. Where σ is 0, the scores keep their scale."""
-    return np.subtract(scores, mean, dtype=np.float64) / np.where(np.asarray(deviation) > 0, deviation, 1.0)
 
 
 def fusion_term(fusion: str, scores: ArrayLike, mean: ArrayLike, deviation: ArrayLike) -> np.ndarray:

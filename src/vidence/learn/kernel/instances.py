@@ -79,10 +79,10 @@ class KernelSolution:
 
     def plus(self, other: "KernelSolution", factor: float, shift: float) -> "KernelSolution":
         """The model with the scores f + factor · other + shift."""
-        own, added = self.whole, other.whole
-        coefficients, sums = own.coefficients + factor * added.coefficients, own.sums + factor * added.sums
-        intercept = own.intercept + factor * added.intercept + shift
-        return KernelSolution(Solution(coefficients, sums, intercept, own.converged and added.converged), self.members)
+        base, added = self.whole, other.whole
+        coefficients, sums = base.coefficients + factor * added.coefficients, base.sums + factor * added.sums
+        intercept = base.intercept + factor * added.intercept + shift
+        return KernelSolution(Solution(coefficients, sums, intercept, base.converged and added.converged), self.members)
 
 
 @dataclass(frozen=True)

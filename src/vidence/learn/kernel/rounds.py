@@ -110,13 +110,13 @@ def improve_working_set(
     count = len(working)
     width = (count + LANES - 1) // LANES * LANES
     local = np.zeros((4, width), np.float32)
-    gradient, rise_bar, fall_bar, own = local[0], local[1], local[2], local[3]
+    gradient, rise_bar, fall_bar, self_products = local[0], local[1], local[2], local[3]
     changes, starts, columns = np.empty(count), np.zeros(count, np.int64), np.zeros(width, np.uint32)
     for k in range(width):
         rise_bar[k] = fall_bar[k] = _BARRED
     for k in range(count):
         i = working[k]
-        columns[k], starts[k], own[k], changes[k] = i, -1, diagonal[i], state[COEFFICIENTS, i]
+        columns[k], starts[k], self_products[k], changes[k] = i, -1, diagonal[i], state[COEFFICIENTS, i]
         gradient[k] = state[LABELS, i] - state[SUMS, i] - centre
         rise_bar[k] = 0.0 if state[COEFFICIENTS, i] < state[UPPER, i] else _BARRED
         fall_bar[k] = 0.0 if state[COEFFICIENTS, i] > state[LOWER, i] else _BARRED
@@ -131,10 +131,12 @@ def improve_working_set(
         a = tag_of(largest(best))
         if starts[a] < 0:
             starts[a], filled = filled, _gather(values, slots[a], columns, block, filled)
-        row_a, top, own_a, gap, best = starts[a], splat(gradient[a]), splat(own[a]), zero, zero
+        row_a, top, self_product_a, gap, best = starts[a], splat(gradient[a]), splat(self_products[a]), zero, zero
         for k in range(0, width, LANES):
             slope = maximum(top - load(gradient, k) + load(fall_bar, k), zero)
-            curvature = maximum(multiply_add(load(block, row_a + k), minus_twice, own_a + load(own, k)), flat)
+            curvature = maximum(
+                multiply_add(load(block, row_a + k), minus_twice, self_product_a + load(self_products, k)), flat
+            )
             gap, best = maximum(gap, slope), maximum(best, tagged(slope * slope / curvature, k))
         if largest(gap) <= goal:
             break
@@ -144,7 +146,9 @@ def improve_working_set(
 
         i, j = working[a], working[b]
         room_i, room_j = state[UPPER, i] - state[COEFFICIENTS, i], state[COEFFICIENTS, j] - state[LOWER, j]
-        step = (gradient[a] - gradient[b]) / max(own[a] + own[b] - 2 * unit * block[row_a + b], _MIN_CURVATURE)
+        step = (gradient[a] - gradient[b]) / max(
+            self_products[a] + self_products[b] - 2 * unit * block[row_a + b], _MIN_CURVATURE
+        )
         step = min(step, room_i, room_j)
         state[COEFFICIENTS, i] = state[UPPER, i] if step == room_i else state[COEFFICIENTS, i] + step
         state[COEFFICIENTS, j] = state[LOWER, j] if step == room_j else state[COEFFICIENTS, j] - step

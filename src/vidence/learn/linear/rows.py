@@ -1,7 +1,7 @@
 """Vectors that are read where they lie, and the few operations that the linear learners need on them.
 
 A row is `scale` times the sum of a run of consecutive frames. It holds addresses, so one table can mix frames in a
-read-only map with means held elsewhere, a fold is a selection of rows, and each kernel is compiled once for dense and
+read-only map with means held elsewhere, a fold is a selection of rows, and each loop is compiled once for dense and
 sparse frames alike. Whoever holds rows must also hold the arrays that they point to.
 """
 
@@ -49,7 +49,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
 
 
 def _check_layout(bags: Bags, used: slice) -> None:
-    """The kernels check no bounds."""
+    """The compiled loops check no bounds."""
     values, indices = bags.values, bags.indices
     if values.dtype != np.float32 or not values.flags.c_contiguous or bags.row_starts[-1] > values.size:
         raise InputError("Bags.values must be a contiguous float32 array that reaches to the last row's end")

@@ -26,11 +26,11 @@ def event_task(
 ) -> Task:
     videos, run_of = list(test.labels), tables.detectors.set_index(["features", "method"]).run.to_dict()
     columns: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
-    for own in scores:
-        index = pd.Index(own.videos)
-        for detector in own.detectors:  # NaN for the test videos that could not be scored
+    for feature in scores:
+        index = pd.Index(feature.videos)
+        for detector in feature.detectors:  # NaN for the test videos that could not be scored
             column = pd.Series(detector.videos, index, float).reindex(videos).to_numpy()
-            columns[detector.choice.event][run_of[own.features, detector.choice.method]] = column
+            columns[detector.choice.event][run_of[feature.features, detector.choice.method]] = column
 
     def subject(event: str, timelines: Timelines) -> Subject:
         choice, position = timelines.choice, {video: n for n, video in enumerate(timelines.of.videos)}

@@ -9,5 +9,5 @@ from vidence.events.refit import EventDetectors
 
 def run(packs: list[Pack], detectors: list[EventDetectors], truth: EventLabels, methods: list[str]) -> EventDetectors:
     videos = AlignedPacks(packs)
-    single = [own for own in detectors if own.features in videos.names]
+    single = [event for event in detectors if event.features in videos.names]
     return fuse_features(videos, videos.labels(truth), single, methods)

@@ -46,16 +46,16 @@ def plan_events(plan: Plan, study: Study) -> None:
     methods = {
         name: {"video_bow": method_of(study.config, Variant(method="video_bow"), name)}
         if released
-        else methods_on(study.config, own)
-        for name, own in members.items()
+        else methods_on(study.config, joined)
+        for name, joined in members.items()
     }
     test = _test_videos(study)
     plan.add_facts(study.name, "test_labels", test)
     plan.add_facts(study.name, "groups", {video.id: video.group for video in study.present(TRAIN)})
     for feature in features:
         plan_feature(plan, study, feature, fusions)
-    for name, own in methods.items():
-        plan_training(plan, study, METHODS, name, own, truths, is_joined=name == JOINT)
+    for name, planned in methods.items():
+        plan_training(plan, study, METHODS, name, planned, truths, is_joined=name == JOINT)
     names = ["video_bow"] if released else [*config.methods, *config.variants]
     if LATE_FUSION in fusions:
         shared = [method for method in names if sum(method in methods[feature] for feature in features) > 1]
@@ -71,7 +71,9 @@ def plan_events(plan: Plan, study: Study) -> None:
         tested = {video.id for video in study.present(TEST)}
         if any(tested.intersection(test.intervals.get(event, ())) for event in truths):
             plan.add("localisation_table", study.wildcards())
-        _plan_what_needs_frames(plan, study, [method for own in methods.values() for method in own.values()], truths)
+        _plan_what_needs_frames(
+            plan, study, [method for planned in methods.values() for method in planned.values()], truths
+        )
 
 
 def _plan_score(plan: Plan, study: Study, comparison: str, feature: str, events: int) -> None:
@@ -107,7 +109,7 @@ def _plan_what_needs_frames(
     plan.add("predict", whole, resources, max_failed_share=config.jobs.max_failed_share)
 
     feature = config.events.features[0]
-    variants = (Variant(method="multi_psvm", granularities=own) for own in config.events.granularity_study)
+    variants = (Variant(method="multi_psvm", granularities=windows) for windows in config.events.granularity_study)
     studied = [method_of(config, variant, feature) for variant in variants]
     named = {"+".join(map(str, method.settings["granularities"])): method for method in studied}
     plan_training(plan, study, GRANULARITIES, feature, named, truths)

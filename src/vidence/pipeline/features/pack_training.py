@@ -8,7 +8,8 @@ import numpy as np
 
 from vidence.events.packs import Described, Pack, common_dimensions, write_pack
 from vidence.features.feature import Feature
-from vidence.features.vectors import fit_scaler, moments
+from vidence.features.vectors import stored_scaler
+from vidence.learn.kernel_scaling import Scaler, moments
 from vidence.pipeline.engine.shards import Shard, check_failures, read_entries, read_records
 from vidence.pipeline.features.outputs import Preparation
 
@@ -26,7 +27,7 @@ def run(
     if normalise == "standardise":
         # Summed in the order of the ids, since the order of the cache depends on how the videos were bundled.
         parts = {video: moments(own["values"].reshape(-1, dimensions)) for video, own in rows_of(shards)}
-        scaler = fit_scaler([parts[video] for video in videos])
+        scaler = stored_scaler(Scaler.from_moments([parts[video] for video in videos]))
     feature = Feature(settings | prepared.settings, normalise, dimensions, prepared.arrays | scaler)
     return write_pack(output["pack"].with_suffix(""), feature, videos, rows_of(shards))
 
