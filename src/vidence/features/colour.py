@@ -74,7 +74,7 @@ def _cell_span(index: int, length: int) -> tuple[int, int]:
     return start, max((index + 1) * length // GRID, start + 1)
 
 
-@compiled()
+@compiled(fastmath={"reassoc", "contract"})
 def _to_luv(red: np.ndarray, green: np.ndarray, blue: np.ndarray, size: int) -> None:
     """Overwrite linear red, green and blue with L, u and v."""
     for i in range(size):

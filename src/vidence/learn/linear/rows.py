@@ -74,7 +74,7 @@ def column_of(row: Any, position: int) -> Any:
     return position
 
 
-@compiled(_nrt=False, forceinline=True)
+@compiled(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
 def dot(row: Any, vector: np.ndarray, following: Any) -> float:
     """row · vector in float32, while the `following` row is fetched into the cache."""
     total = np.float32(0)
