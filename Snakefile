@@ -10,11 +10,16 @@
 #
 # Read job.smk first: it explains how the rules name their inputs.
 
+from vidence.pipeline.ending import end_plain_run
 from vidence.pipeline.engine.launching import handle_sigterm_in_a_thread
 
 
 onstart:
     handle_sigterm_in_a_thread()
+
+
+onsuccess:
+    end_plain_run(workflow)
 
 
 include: "workflow/rules/job.smk"

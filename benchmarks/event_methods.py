@@ -9,9 +9,9 @@ from scipy import sparse
 
 from benchmarks.timing import timed
 from vidence import MISVM, ProportionSVM
+from vidence.console.text import format_table
 from vidence.events.fusion import fuse_out_of_fold, join_features
 from vidence.learn.bags import Bags
-from vidence.report.tables import format_table
 
 FRAMES, WORDS, DRAWS = 20, 1000, 100
 VIDEOS = (50, 500)

@@ -17,11 +17,11 @@ from vidence.concepts.index import ConceptIndex
 from vidence.concepts.search.rerank import Reranking
 from vidence.concepts.search.searcher import Searcher
 from vidence.concepts.subshots import Subshots
+from vidence.console.text import format_table
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import MIN_POSITIVES
 from vidence.learn.concept.detector_bank import DetectorBank, out_of_fold
 from vidence.metrics.ranking import average_precision
-from vidence.report.tables import format_table
 from vidence.tables.sheets import read_table, write_table
 
 BLOBS, SMALL_LEXICON, PAIR_IN_TRAINING, QUERIES_TO_CHOOSE_ON = 499, 39, 30, 40

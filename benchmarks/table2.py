@@ -17,13 +17,13 @@ from vidence.concepts.runs import FUSION, Runs
 from vidence.concepts.subshots import Subshots
 from vidence.concepts.table2.chain import chain_runs
 from vidence.concepts.table2.ingredients import CONCATENATED, MADE_OF, with_ingredients
+from vidence.console.text import format_table
 from vidence.learn.bank import ConceptBank
 from vidence.learn.bank_detector import MIN_POSITIVES, BankSettings
 from vidence.learn.concept.detector_bank import DetectorBank, out_of_fold
 from vidence.metrics.ranking import average_precision
 from vidence.report.concept_figures import run_bars
 from vidence.report.drawing import save_figure
-from vidence.report.tables import format_table
 from vidence.tables.sheets import read_table, write_table
 
 MEDIAMILL_FEATURES, RESAMPLES = 120, 10_000

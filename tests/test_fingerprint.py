@@ -28,7 +28,7 @@ class WithoutWords(ast.NodeTransformer):
     def visit_Expr(self, node):
         if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
             return None
-        is_said = isinstance(node.value, ast.Call) and getattr(node.value.func, "id", "") == "say"
+        is_said = isinstance(node.value, ast.Call) and getattr(node.value.func, "id", "").startswith("say")
         return ast.Pass() if is_said else node
 
     def visit_Raise(self, node):

@@ -17,6 +17,6 @@ _HOMES = {
     "search": "vidence.concepts.search.searcher",
 }
 __all__ = list(_HOMES)
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)
 
 settle_caches()

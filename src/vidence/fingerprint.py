@@ -20,7 +20,7 @@ _LENGTH = 32
 _LONG_STRING = r'"""(?:[^"\\]|\\.|"(?!""))*+"""'
 _STRING = "|".join([_LONG_STRING, r'"(?:[^"\\\n]|\\.)*+"', r"'(?:[^'\\\n]|\\.)*+'"])
 _NOTE_OR_STRING = re.compile(rf"^ *(?:r?{_LONG_STRING}|#[^\n]*)?\n|  #[^\n]*|({_STRING})", re.MULTILINE | re.DOTALL)
-_MESSAGE = re.compile(r"^( +)(?:say|(raise \w+))\(.*(?:\n\1[ )].*)*", re.MULTILINE)
+_MESSAGE = re.compile(r"^( +)(?:say\w*|(raise \w+))\(.*(?:\n\1[ )].*)*", re.MULTILINE)
 
 
 def digest(*parts: object) -> str:

@@ -37,7 +37,7 @@ def test_folders_give_counts_a_fitting_interval_and_a_config_that_plans(folder, 
     said = init(capsys, "my clips: #1", "--output", "study/my config.yaml")
     rows = [line.split() for line in said.splitlines()]
     assert ["dive", "4", "2"] in rows and ["none", "6", "3"] in rows
-    assert "'rare' will be skipped: 1 positive training videos" in said and "about 5.0 s" in said
+    assert "'rare' will be skipped: 1 positive training video in" in said and "about 5.0 s" in said
     assert "vidence run 'study/my config.yaml'" in said and "results/my_clips_1/events/model" in said
     assert {path.name for path in folder.iterdir()} == {"clip.mp4", "my clips: #1", "study"}
     (study,) = read_studies([Path("study/my config.yaml")], {})

@@ -1,6 +1,3 @@
-import os
-import sys
-
 import pytest
 from support.workflow import Project
 
@@ -10,18 +7,17 @@ from vidence.cli import main
 @pytest.fixture
 def parsed(tmp_path, monkeypatch):
     """What Snakemake makes of the command that `vidence run` hands it."""
-    from snakemake.cli import parse_args
-
     Project(tmp_path).write()
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["vidence"])
     monkeypatch.delenv("SNAKEMAKE_PROFILE", raising=False)
 
     def parse(*options):
-        commands = []
-        monkeypatch.setattr(os, "execv", lambda _, command: commands.append(command) or sys.exit())
+        handed = []
+        monkeypatch.setattr("snakemake.cli.args_to_api", lambda arguments, _: handed.append(arguments))
         with pytest.raises(SystemExit):
             main(["run", "config.yaml", *options])
-        return parse_args(commands[0][3:])[1]
+        return handed[0] if handed else None
 
     return parse
 
@@ -62,5 +58,8 @@ def test_only_a_profile_of_the_users_hides_ours(parsed, tmp_path):
 
 
 def test_a_mistyped_path_is_not_taken_for_our_profile(parsed):
-    with pytest.raises(SystemExit):
-        parsed("--profile", "mistyped/slurm")
+    assert parsed("--profile", "mistyped/slurm") is None
+
+
+def test_only_a_second_verbose_is_snakemakes(parsed):
+    assert [parsed(*["--verbose"] * times).verbose for times in range(3)] == [False, False, True]

@@ -48,7 +48,7 @@ def test_faults_in_the_lists(tmp_path):
     (tmp_path / "testLabel.txt").write_text("1 1\n")
     first, second, third = problems(tmp_path, **entry)
     assert first == "trainLabel.txt, row 2: expected a 0 or 1 for each of 2 categories"
-    assert second == "testLabel.txt: 1 rows, but the list of ids beside it has 3"
+    assert second == "testLabel.txt: 1 row, but the list of ids beside it has 3"
     assert "holds none of the 2 listed videos" in third
 
 
@@ -64,9 +64,9 @@ def test_released_features_need_no_videos(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1 2\n", "1 rows, but testVidID.txt lists 3"),
+        ("1 2\n", "1 row, but testVidID.txt lists 3"),
         ("1 2\n" * 4, "4 rows, but"),
-        ("1 2\n1\n", "row 2: 1 values, but earlier rows have 2"),
+        ("1 2\n1\n", "row 2: 1 value, but earlier rows have 2"),
         ("1 x\n", "row 1: not numbers"),
         ("1 nan\n", "row 1: holds NaN"),
     ],

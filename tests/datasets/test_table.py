@@ -88,7 +88,7 @@ def test_all_faults_come_at_once_with_their_rows(folder):
         ("path,labels,split,group\na.mp4,x,train,g\nb.mp4,x,test,g", "both sides of the given split"),
         ("path,labels,split\na.mp4,x,train", "No video is in the test split"),
         ("path,labels,gruop\na.mp4,x,g\nb.mp4,x,g", "Should it be 'group'?"),
-        ("path,labels,group\na.mp4,x,g\nb.mp4,x,", "1 labelled rows have no group"),
+        ("path,labels,group\na.mp4,x,g\nb.mp4,x,", "no group in 1 labelled row,"),
         ("path,labels\na.mp4,pull ups\nb.mp4,pull_ups", "look alike"),
     ],
 )

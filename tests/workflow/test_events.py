@@ -68,7 +68,7 @@ def test_ap_is_scikit_learns_on_the_test_scores_and_an_unreadable_positive_is_a_
     mean, published = study.table("events/ap_table.csv")[-2:]
     assert float(mean["video_bow"]) == pytest.approx(np.mean([float(row["ap"]) for row in aps[:2]]))
     assert published == {"event": "published mean", "video_bow": "0.39", "multi_psvm": ""}
-    assert "1 test positives are missing or unreadable" in study.printed
+    assert "counted as missed: 1 test positive." in study.printed
 
 
 def test_the_workflow_agrees_with_the_estimator(study, monkeypatch):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from vidence import __version__
+from vidence.console import say
 from vidence.errors import VidenceError
 
 # Each is a module with `add_arguments(parser)` and `run(options)`. Only the one that is called is imported.
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 1
     except (VidenceError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        say(f"Error: {error}")
         return 1
     except KeyboardInterrupt:
         return 130

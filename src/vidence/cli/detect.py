@@ -9,16 +9,18 @@ A video that cannot be read is listed, the others are still scanned, and the exi
 
 import argparse
 import os
-import shutil
-import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from vidence.cli.output import add_force, chosen_format, write_csv, write_parts
+from vidence.console import counted, say
+from vidence.console.progress import Bar, Display, seconds_left
+from vidence.console.text import printable
 from vidence.datasets.reading import some
-from vidence.detection.formats import clock, csv_header, csv_rows, json_text, printable, table_text, vtt_text
+from vidence.detection.formats import clock, csv_header, csv_rows, json_text, table_text, vtt_text
+from vidence.detection.request import Position
 from vidence.detection.results import VideoResult
 from vidence.detection.scanner import MAX_DEFAULT_WORKERS, Scanner
 from vidence.errors import InputError
@@ -28,7 +30,6 @@ from vidence.storage import write_text
 _FORMATS = {".txt": "table", ".csv": "csv", ".json": "json", ".vtt": "vtt"}
 _SCANNER_OPTIONS = ("only", "threshold", "evidence", "arrays", "encoder", "workers", "force")
 _DEFAULT_WORKERS = f"the cores, up to {MAX_DEFAULT_WORKERS}; 1 for an encoder on a GPU"
-SECONDS_BETWEEN_LOG_LINES = 10
 NAMES_PER_SUFFIX = 10
 
 
@@ -88,7 +89,7 @@ def _name_passed_over(files: Iterable[str]) -> None:
     for file in files:
         by_suffix[Path(file).suffix.lower()].append(file)
     for names in by_suffix.values():
-        print(printable(f"Passed over, and scanned only if named: {some(names, NAMES_PER_SUFFIX)}"), file=sys.stderr)
+        say(f"Passed over, and scanned only if named: {some(names, NAMES_PER_SUFFIX)}")
 
 
 def _subtitle_files(videos: Sequence[str], folder: Path | None) -> dict[str, Path]:
@@ -105,40 +106,33 @@ def _subtitle_files(videos: Sequence[str], folder: Path | None) -> dict[str, Pat
 
 
 class _Status:
-    """Progress and problems, on the standard error: one line that is redrawn in a terminal, and few lines in a log."""
+    """Progress and problems, on the standard error."""
 
     def __init__(self, quiet: bool) -> None:
-        self._quiet, self._redraws = quiet, sys.stderr.isatty()
-        self._start = self._last_line = time.monotonic()
+        self._quiet, self._display, self._start = quiet, Display(), 0.0
         self._failed: list[str] = []
         self._done = self._with_findings = 0
         self._interrupted = False
 
-    def show(self, done: int, total: int, reached: Mapping[str, float]) -> None:
+    def show(self, done: int, total: int, reached: Mapping[str, Position]) -> None:
         if self._quiet:
             return
-        reading = "".join(f"; {Path(video).name} at {clock(seconds)}" for video, seconds in reached.items())
-        line = printable(f"{done:,} of {total:,} videos after {clock(time.monotonic() - self._start)[:-2]}{reading}")
-        if self._redraws:
-            print(f"\r{line[: shutil.get_terminal_size().columns - 1]}\033[K", end="", file=sys.stderr, flush=True)
-        elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LOG_LINES:
-            print(line, file=sys.stderr, flush=True)
-            self._last_line = time.monotonic()
-
-    def _clear(self) -> None:
-        if self._redraws and not self._quiet:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+        bars = [Bar("Scanning videos", done, total, seconds_left(self._start, done, total - done))]
+        for video, position in reached.items():
+            bars.append(Bar(f"  at {clock(position.second)} of {Path(video).name}", seconds_left=position.seconds_left))
+        self._display.show(bars)
 
     def follow(self, results: Iterable[VideoResult]) -> Iterator[VideoResult]:
         """Ctrl-C ends the results early, so that those already known are still written."""
+        self._start = time.monotonic()
         try:
             for result in results:
-                self._clear()
+                self._display.clear()
                 if result.problem:
                     skipped = "" if result.findings else "; skipped"
-                    print(printable(f"{result.video}: {result.problem}{skipped}"), file=sys.stderr)
+                    say(printable(f"{result.video}: {result.problem}{skipped}"))
                 if result.note:
-                    print(printable(f"{result.video}: note: {result.note}"), file=sys.stderr)
+                    say(printable(f"{result.video}: note: {result.note}"))
                 if not result.findings:
                     self._failed.append(result.video)
                 self._done += 1
@@ -149,15 +143,15 @@ class _Status:
                 raise
             self._interrupted = True
         finally:
-            self._clear()
+            self._display.clear()
 
     def finish(self, total: int) -> int:
         if self._interrupted:
-            print(f"Interrupted: the output holds {self._done:,} of {total:,} videos.", file=sys.stderr)
+            say(f"Interrupted: the output holds {self._done:,} of {counted(total, 'video')}.")
             return 130
         if not self._quiet:
             read = total - len(self._failed)
-            print(f"{read:,} video{'s' * (read != 1)} scanned, {self._with_findings:,} with a yes.", file=sys.stderr)
+            say(f"{counted(read, 'video')} scanned, {self._with_findings:,} with a yes.")
         if self._failed:
-            print(f"Error: {len(self._failed):,} could not be read: {some(self._failed)}", file=sys.stderr)
+            say(f"Error: {len(self._failed):,} could not be read: {some(self._failed)}")
         return int(bool(self._failed))

@@ -13,7 +13,6 @@ A topic that the run does not answer counts 0. One with nothing relevant has no 
 
 import argparse
 import math
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,8 @@ from typing import Any
 import numpy as np
 
 from vidence.cli.output import add_force
+from vidence.console import counted, say
+from vidence.console.text import format_table
 from vidence.datasets.formats.med_trials import read_detections, read_reference, read_thresholds, read_trial_index
 from vidence.datasets.formats.runs import (
     QRELS_TOPIC_OFFSET,
@@ -81,8 +82,8 @@ def run(options: argparse.Namespace) -> int:
     findings = Findings()
     rows = _score_med(options, findings) if is_med else _score_trec(options, findings)
     for note in findings.notes:
-        print(note, file=sys.stderr)
-    _print(rows)
+        say(note)
+    print(format_table(list(rows[0]), [list(row.values()) for row in rows], decimals=4))
     if options.output:
         try:
             write_table(options.output, list(rows[0]), (row.values() for row in rows))
@@ -155,9 +156,9 @@ def _score_med(options: argparse.Namespace, findings: Findings) -> Scores:
     for event in _in_order(reference):
         targets, scored = reference[event], detections.get(event, {})
         if scored and (unscored := len(targets.keys() - scored.keys())):
-            findings.notes.append(f"{event}: {unscored:,} trials have no score, and count as never detected.")
+            findings.notes.append(f"{event}: no score for {counted(unscored, 'trial')}, so never detected.")
         if unjudged := len(scored.keys() - targets.keys()):
-            findings.notes.append(f"{event}: left out {unjudged:,} trials that {options.qrels} lacks.")
+            findings.notes.append(f"{event}: left out {counted(unjudged, 'trial')} that {options.qrels} lacks.")
         threshold = thresholds.get(event, math.inf) if threshold_file else None
         rows.append({"event": event} | _med_measures(targets, scored, threshold, options.depth))
     return _with_mean(rows)
@@ -214,14 +215,3 @@ def _with_mean(rows: Scores) -> Scores:
         return sum(values) if isinstance(values[0], int) else mean_average_precision(values)
 
     return [*rows, {column: overall([row[column] for row in rows]) for column in rows[0]}]
-
-
-def _print(rows: Scores) -> None:
-    def shown(value: object) -> str:
-        return ("-" if math.isnan(value) else f"{value:.4f}") if isinstance(value, float) else str(value)
-
-    lines = [list(rows[0]), *([shown(value) for value in row.values()] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    aligners = [str.ljust if isinstance(value, str) else str.rjust for value in rows[0].values()]
-    for line in lines:
-        print("  ".join(align(cell, width) for align, cell, width in zip(aligners, line, widths, strict=True)))

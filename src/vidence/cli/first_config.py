@@ -9,9 +9,10 @@ from pathlib import Path
 import yaml
 
 from vidence.cli.survey import DEFAULTS, LONG, Survey
+from vidence.console import counted
+from vidence.console.text import format_table, printable_lines
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED
 from vidence.datasets.reading import NO_EVENT
-from vidence.report.tables import format_table
 
 LABELS_LISTED = 60
 
@@ -22,13 +23,13 @@ def describe(found: Survey) -> str:
     counts = Counter((label, v.split == TEST) for v in labelled for label in v.labels or (NO_EVENT,))
     labels = [*found.collection.events[:LABELS_LISTED], *[NO_EVENT] * any(not v.labels for v in labelled)]
     lines = [
-        f"{found.path}: {len(videos):,} videos, {len(videos) - len(labelled):,} of them unlabelled (scored only), "
-        f"and {len(found.collection.events):,} events",
+        f"{found.path}: {counted(len(videos), 'video')}, {len(videos) - len(labelled):,} of them unlabelled "
+        f"(scored only), and {counted(len(found.collection.events), 'event')}",
         "",
         format_table(("label", TRAIN, TEST), [(label, counts[label, False], counts[label, True]) for label in labels]),
     ]
     if (hidden := len(found.collection.events) - LABELS_LISTED) > 0:
-        lines.append(f"... and {hidden:,} more events")
+        lines.append(f"... and {counted(hidden, 'more event')}")
     lines.append("")
     if found.generated_split:
         lines.append("No split is given, so a third of each label is set aside for testing.")
@@ -39,11 +40,12 @@ def describe(found: Survey) -> str:
     rare = list(found.too_rare.items())
     lines += [f"{event!r} will be skipped: {cause}." for event, cause in rare[:LABELS_LISTED]]
     if found.segments:
-        lines.append(f"{found.segments}: {len(found.collection.segments):,} intervals, to measure localisation by.")
+        intervals = counted(len(found.collection.segments), "interval")
+        lines.append(f"{found.segments}: {intervals}, to measure localisation by.")
     lines.append(_frames(found))
     if found.arrays:
         lines.append(f"{found.arrays} has precomputed features for every video. The config shows how to use them.")
-    return "\n".join([*lines, *found.notes])
+    return printable_lines("\n".join([*lines, *found.notes]))
 
 
 def _frames(found: Survey) -> str:

@@ -9,17 +9,17 @@ If no word matches a concept, near ones are suggested and the exit status is 1.
 
 import argparse
 import json
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 
 from vidence.cli.output import add_force, chosen_format, write_csv, write_parts
 from vidence.concepts.search.searcher import TOP, Hit, Searcher, SearchResult
-from vidence.detection.formats import clock, printable
+from vidence.console import say
+from vidence.console.text import format_table, printable
+from vidence.detection.formats import clock
 from vidence.errors import InputError
 from vidence.report.overwriting import check_outputs
-from vidence.report.tables import format_table
 
 MAX_PICTURES = 1000
 _FORMATS = {".txt": "table", ".csv": "csv", ".json": "json", ".html": "html"}
@@ -57,13 +57,13 @@ def run(options: argparse.Namespace) -> int:
     if len(result.hits) > MAX_PICTURES and (options.thumbnails or kind == "html"):
         raise InputError(f"pictures are made for up to {MAX_PICTURES:,} shots: lower --top")
     notes = list(_notes(result, searcher.concepts))
-    print(*map(printable, notes), sep="\n", file=sys.stderr)
+    say("\n".join(notes))
     if options.thumbnails:
         from vidence.report.search_thumbnails import with_thumbnails  # the decoder is slow to import
 
         result = with_thumbnails(result, options.thumbnails, options.force)
         if without := sum(hit.thumbnail is None for hit in result.hits):
-            print(f"No thumbnail for {without:,} of the shots: their videos cannot be read.", file=sys.stderr)
+            say(f"No thumbnail for {without:,} of the shots: their videos cannot be read.")
 
     if kind == "html":
         from vidence.report.html.search_page import write_search_page

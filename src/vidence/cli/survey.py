@@ -128,7 +128,7 @@ def _median_seconds(videos: Sequence[Video], notes: list[str]) -> float:
         except VideoError as error:
             problems.append(f"{video.path}: {error}")
     if not lengths:
-        raise InputError([f"none of the {len(problems)} videos that were tried can be read:", *problems])
+        raise InputError(["no video that was tried can be read:", *problems])
     notes += [f"A run will skip {problem}." for problem in problems]
     return statistics.median(lengths)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vidence.console import counted
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.errors import InputError
 from vidence.learn.bank_detector import Detector, TunedSvm
@@ -171,7 +172,7 @@ def _not_computable(feature: str, mean: np.ndarray) -> str:
     remedy = "Fit the bank on `vidence.keyframe_features` as they come, or keep it with pickle."
     if DIMENSIONS.get(feature) != len(mean):
         known = ", ".join(f"{name} ({size})" for name, size in DIMENSIONS.items())
-        return f"{feature} ({len(mean)} dimensions): for a video, Vidence computes only {known}. {remedy}"
+        return f"{feature} ({counted(len(mean), 'dimension')}): for a video, Vidence computes only {known}. {remedy}"
     # edh is a histogram and a share, and gbr holds magnitudes. Nothing so simple holds for gcm.
     if (feature != "gcm" and mean.min() < 0) or (feature == "edh" and max(mean[:-1].sum(), mean[-1]) > 1.001):
         return f"{feature}: its values were scaled, or computed otherwise than Vidence would for a video. {remedy}"

@@ -8,6 +8,7 @@ import pandas as pd
 from vidence.concepts.evaluation import JudgedShots, Measures
 from vidence.concepts.subshots import Subshots
 from vidence.concepts.summary import DetectorSummary
+from vidence.console import counted
 
 _MEASURE_NAMES = {"ap": "AP", "infap": "infAP"}
 
@@ -23,7 +24,7 @@ class ConceptTables:
 
     @property
     def measure_name(self) -> str:
-        return _MEASURE_NAMES[self.measure] + (f" of the top {self.depth:,} shots" if self.depth else "")
+        return _MEASURE_NAMES[self.measure] + (f" of the top {counted(self.depth, 'shot')}" if self.depth else "")
 
 
 def measure_table(test: JudgedShots, depth: int | None) -> pd.DataFrame:

@@ -1,29 +1,42 @@
-"""Progress as whole lines, which read well both in a terminal shared by several jobs and in a cluster's log."""
+"""What users read while Vidence works. No code digest covers this package, or a statement that calls a `say`."""
 
 import sys
-import time
-from datetime import timedelta
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-SECONDS_BETWEEN_LINES = 20
+from vidence.console.text import counted, format_table, printable_lines
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-class Progress:
-    def __init__(self, what: str, total: int) -> None:
-        self.what, self.total = what, total
-        self.computed = self.reused = 0
-        self._start = self._last_line = time.monotonic()
-
-    def advance(self, *, reused: bool = False) -> None:
-        self.reused += reused
-        self.computed += not reused
-        now, done = time.monotonic(), self.computed + self.reused
-        if done == self.total:
-            say(f"{self.what}: {self.computed} computed, {self.reused} reused")
-        elif self.computed and now - self._last_line > SECONDS_BETWEEN_LINES:
-            left = timedelta(seconds=round((now - self._start) / self.computed * (self.total - done)))
-            say(f"{self.what}: {done} of {self.total}, about {left} left")
-            self._last_line = now
+__all__ = ["Remarks", "counted", "remarks", "say", "say_result", "say_warning"]
 
 
-def say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
+@dataclass
+class Remarks:
+    """What is said again at the end of a run."""
+
+    results: list[tuple[str, list[str], list[list[Any]]]] = field(default_factory=list)
+    """The title, header and rows of each table."""
+    warnings: list[str] = field(default_factory=list)
+
+
+remarks = Remarks()
+"""Those of this process."""
+
+
+def say(text: str) -> None:
+    """On the standard error, which in a job is its log."""
+    print(printable_lines(text), file=sys.stderr, flush=True)
+
+
+def say_warning(text: str) -> None:
+    """Something that went wrong without stopping the run."""
+    remarks.warnings.append(text)
+    say(text)
+
+
+def say_result(title: str, table: "pd.DataFrame") -> None:
+    header, rows = list(table), table.to_dict("split")["data"]
+    remarks.results.append((title, header, rows))
+    say(f"{title}\n{format_table(header, rows)}")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from vidence.console import counted
 from vidence.datasets.collection import TEST, UNLABELLED, Video
 from vidence.datasets.contents import Contents
 from vidence.datasets.reading import NO_EVENT, some
@@ -50,5 +51,7 @@ def _notes(copies: Sequence[Sequence[Video]]) -> list[str]:
         listed = ", ".join(f"{video!r} is {labels!r}" for labels, video in sorted(labelled.items()))
         notes.append(f"Identical files have conflicting labels: {listed}. Give them the same, or keep one.")
     if len(conflicts) > _SHOWN:
-        notes.append(f"So have {len(conflicts) - _SHOWN:,} more sets of files. The results' videos.csv lists all.")
+        notes.append(
+            f"Likewise {counted(len(conflicts) - _SHOWN, 'more set')} of files. The results' videos.csv lists all."
+        )
     return notes

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from vidence.console import counted
 from vidence.errors import InputError
 
 UNSPLIT = ""
@@ -140,10 +141,12 @@ def found_videos(
             with suppress(OSError):
                 states[video] = root + path, *file_state(root + path)
     if located and not states:
-        findings.problems.append(f"{folder}: holds none of the {len(located):,} listed videos. Name them {naming}.")
+        findings.problems.append(
+            f"{folder}: holds none of the {counted(len(located), 'listed video')}. Name them {naming}."
+        )
     elif missing := [video for video in located if video not in states]:
         findings.notes.append(
-            f"{folder}: lacks {len(missing):,} of the {len(located):,} listed videos: {some(missing)}."
+            f"{folder}: lacks {len(missing):,} of the {counted(len(located), 'listed video')}: {some(missing)}."
         )
     return states
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from vidence.console.text import format_table, printable, valid_unicode
 from vidence.detection.results import Finding, VideoResult
-from vidence.report.tables import format_table
 
 INTERVALS_IN_TABLE = 4
 
@@ -17,15 +17,6 @@ def clock(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     hours_and_minutes = f"{minutes // 60}:{minutes % 60:02d}" if minutes >= 60 else str(minutes)
     return f"{hours_and_minutes}:{tenths / 10:04.1f}"
-
-
-def printable(text: str) -> str:
-    """One line without control characters, which a terminal would obey, or bytes that are not Unicode."""
-    return "".join(letter if letter.isprintable() else " " for letter in _valid(text))
-
-
-def _valid(text: str) -> str:
-    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def table_text(result: VideoResult, subject: str, everything: bool) -> str:
@@ -59,14 +50,14 @@ def csv_header(subject: str) -> tuple[str, ...]:
 def csv_rows(results: Iterable[VideoResult], labels: Sequence[str]) -> Iterator[tuple]:
     """The first six columns are those of predictions.csv. A video that could not be read keeps its rows, blank."""
     for result in results:
-        video, problem = _valid(result.video), _valid(result.problem)
+        video, problem = valid_unicode(result.video), valid_unicode(result.problem)
         if not result.findings:
             yield from ((video, label, *[None] * 6, problem) for label in labels)
         for finding in result.findings:
             best, *rest = finding.intervals
             others = "|".join(f"{round(m.start, 3)} to {round(m.end, 3)}" for m in rest)
             answer = finding.probability, _yes_or_no(finding), round(best.start, 3), round(best.end, 3)
-            yield video, finding.label, *answer, others, _valid(best.evidence or ""), problem
+            yield video, finding.label, *answer, others, valid_unicode(best.evidence or ""), problem
 
 
 def json_text(results: Iterable[VideoResult]) -> Iterator[str]:

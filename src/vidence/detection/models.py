@@ -26,6 +26,8 @@ class Model(Protocol):
     subject: str
     labels: Sequence[str]
     reads_arrays: bool
+    passes: int
+    """How often it reads each video."""
 
     def scan(self, path: str, coverage: Coverage, reached: Callable[[float], None]) -> list[Finding]: ...
 
@@ -65,6 +67,7 @@ class _Events:
         self._model = model.of_events(request.only or self.labels)
         self._features = list(self._model.features)
         self._arrays = request.arrays
+        self.passes = len(self._features)
         self._of_arrays = [name for name in self._features if FEATURES[name].reads_arrays]
         self.reads_arrays = self._features == self._of_arrays and not request.arrays
         if request.arrays and not any(FEATURES[name].reads_arrays for name in model.features):
@@ -100,7 +103,7 @@ class _Events:
 
 
 class _Concepts:
-    subject, reads_arrays = "concept", False
+    subject, reads_arrays, passes = "concept", False, 1
 
     def __init__(self, request: Request) -> None:
         self._model, self._threshold = concept_model.ConceptModel.load(request.model), request.threshold

@@ -27,3 +27,12 @@ class Loaded:
     reads_arrays: bool
     """Whether its inputs are .npy and .npz files, and not videos."""
     on_gpu: bool
+
+
+@dataclass(frozen=True)
+class Position:
+    """How far a worker is in a video."""
+
+    second: float
+    seconds_left: float | None
+    """Of work, where the video states its length."""

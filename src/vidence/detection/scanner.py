@@ -15,7 +15,7 @@ from typing import Any, Self
 from vidence.datasets.array_files import SUFFIXES, find_arrays, shared_arrays
 from vidence.datasets.reading import Findings, some, video_files
 from vidence.detection.evidence_files import files_at_risk
-from vidence.detection.request import Loaded, Request
+from vidence.detection.request import Loaded, Position, Request
 from vidence.detection.results import VideoResult
 from vidence.errors import InputError, VidenceError
 from vidence.report.overwriting import check_outputs
@@ -23,8 +23,8 @@ from vidence.storage import archive_header
 from vidence.video.worker import Worker, WorkerDied
 
 AnyPath = str | os.PathLike[str]
-Watcher = Callable[[int, int, Mapping[str, float]], None]
-"""Is told how many videos are done, how many there are, and the second reached in each that is being read.
+Watcher = Callable[[int, int, Mapping[str, Position]], None]
+"""Is told how many videos are done, how many there are, and the Position in each that is being read.
 
 It is called at least once a second."""
 
@@ -122,7 +122,7 @@ class Scanner:
         if self._request.arrays:
             _check_arrays(self._request.arrays, [Path(self._request.folder, path) for path in paths])
         finished: dict[int, VideoResult] = {}
-        reached: dict[str, float] = {}
+        reached: dict[str, Position] = {}
         sent = yielded = 0
         self._scanning = True
         try:
@@ -147,13 +147,13 @@ class Scanner:
             for worker in [worker for worker, task in self._tasks.items() if task >= 0]:
                 self._dismiss(worker)
 
-    def _listen(self, paths: list[str], finished: dict[int, VideoResult], reached: dict[str, float]) -> None:
+    def _listen(self, paths: list[str], finished: dict[int, VideoResult], reached: dict[str, Position]) -> None:
         ready = wait([worker.fileno() for worker in self._tasks], timeout=1)
         for worker, task in [(worker, task) for worker, task in self._tasks.items() if worker.fileno() in ready]:
             message = self._receive(worker)
             if task < 0:
                 continue
-            if isinstance(message, float):
+            if isinstance(message, Position):
                 reached[paths[task]] = message
                 continue
             if isinstance(message, WorkerDied):
@@ -168,7 +168,7 @@ class Scanner:
         return worker
 
     def _receive(self, worker: Worker) -> Any:
-        """Its next message, or its death. Any message but the seconds reached ends its task."""
+        """Its next message, or its death. Any message but a Position ends its task."""
         try:
             message = worker.receive()
         except WorkerDied as death:
@@ -178,7 +178,7 @@ class Scanner:
         except (VidenceError, OSError):
             self._dismiss(worker)
             raise
-        if not isinstance(message, float):
+        if not isinstance(message, Position):
             self._tasks[worker] = _IDLE
         return message
 

@@ -4,20 +4,26 @@ import difflib
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import av
+
+from vidence.console.progress import seconds_left
 from vidence.detection.evidence import with_evidence
 from vidence.detection.models import open_model
-from vidence.detection.request import Loaded, Request
+from vidence.detection.request import Loaded, Position, Request
 from vidence.detection.results import Finding, VideoResult
 from vidence.errors import InputError, VideoError
+from vidence.video.container import open_container
 from vidence.video.source import Coverage
 from vidence.video.worker import serve
 
 SECONDS_BETWEEN_REPORTS = 0.2
+SECONDS_BEFORE_AN_ESTIMATE = 2
 
 
 class LoadedModel:
@@ -26,6 +32,7 @@ class LoadedModel:
         _check_only(request.only, self._model.labels, self._model.subject)
         labels = tuple(label for label in self._model.labels if label in (request.only or self._model.labels))
         self.loaded = Loaded(self._model.subject, labels, self._model.reads_arrays, _uses_gpu())
+        self.passes = self._model.passes
 
     def scan(self, video: str, reached: Callable[[float], None]) -> VideoResult:
         path, coverage = str(Path(self._request.folder, video)), Coverage()
@@ -60,18 +67,38 @@ def _check_only(only: Sequence[str], labels: Sequence[str], subject: str) -> Non
         raise InputError(problems)
 
 
-def main(pipe: Connection) -> None:
-    """A request alone is answered with Loaded; one with a video, with the seconds reached and at last a VideoResult."""
-    last_report, load = 0.0, cache(LoadedModel)
+def _reporter(pipe: Connection, path: Path, passes: int) -> Callable[[float], None]:
+    """Sends the Position in a video that is read `passes` times. Sending also ends a worker whose scanner is gone."""
+    start, last_report, last_second, passes_done = time.monotonic(), 0.0, 0.0, 0
+    length = cache(lambda: _stated_seconds(path))
 
-    def reached(seconds: float) -> None:
-        nonlocal last_report
-        if time.monotonic() - last_report > SECONDS_BETWEEN_REPORTS:
-            pipe.send(float(seconds))  # this also ends a worker whose scanner has been killed
-            last_report = time.monotonic()
+    def reached(second: float) -> None:
+        nonlocal last_report, last_second, passes_done
+        passes_done, last_second = passes_done + (second < last_second), second
+        if (now := time.monotonic()) - last_report > SECONDS_BETWEEN_REPORTS:
+            whole = length() if now - start > SECONDS_BEFORE_AN_ESTIMATE else 0
+            read = passes_done * whole + second
+            pipe.send(Position(float(second), seconds_left(start, read, max(0, passes * whole - read))))
+            last_report = now
+
+    return reached
+
+
+def _stated_seconds(path: Path) -> float:
+    with suppress(VideoError), open_container(path) as container:
+        return (container.duration or 0) / av.time_base
+    return 0
+
+
+def main(pipe: Connection) -> None:
+    """A request alone is answered with Loaded; one with a video, with Positions and at last a VideoResult."""
+    load = cache(LoadedModel)
 
     def answer(request: Request, video: str | None = None) -> Loaded | VideoResult:
-        return load(request).loaded if video is None else load(request).scan(video, reached)
+        model = load(request)
+        if video is None:
+            return model.loaded
+        return model.scan(video, _reporter(pipe, Path(request.folder, video), model.passes))
 
     serve(answer, pipe)
 

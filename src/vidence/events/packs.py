@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from vidence.console import counted
 from vidence.errors import DamagedWorkError, InputError
 from vidence.features.feature import Feature
 from vidence.features.vectors import frame_vectors
@@ -65,7 +66,7 @@ def common_dimensions(videos: Described) -> int:
     usual: int = Counter(about["dimensions"] for about in videos.values()).most_common(1)[0][0]
     if odd := {video: about["dimensions"] for video, about in videos.items() if about["dimensions"] != usual}:
         raise InputError(
-            f"{video}: its frames have {n} dimensions, the others' have {usual}" for video, n in odd.items()
+            f"{video}: its frames have {counted(n, 'dimension')}, the others' have {usual}" for video, n in odd.items()
         )
     return usual
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vidence.console import counted
 from vidence.errors import InputError
 from vidence.features.feature import Feature
 from vidence.features.vectors import frame_vectors
@@ -38,7 +39,9 @@ class Tracker:
         """The next stretch of the video's stacked rows."""
         feature, count = self._feature, len(rows["lengths"])
         if dimensions != feature.dimensions:
-            raise InputError(f"its frames have {dimensions} dimensions, but the model's have {feature.dimensions}")
+            raise InputError(
+                f"its frames have {counted(dimensions, 'dimension')}, but the model's have {feature.dimensions}"
+            )
         values = frame_vectors(rows, feature.normalise, feature.arrays)
         bags = Bags(values, rows.get("indices"), starts_of(rows["lengths"]), np.array([0, count]), dimensions)
         self._scores.append(score_frames(self._scorers, bags))

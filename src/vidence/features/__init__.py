@@ -8,4 +8,4 @@ _HOMES = {
     "train_codebook": "vidence.features.words.kmeans",
 }
 __all__ = list(_HOMES)
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

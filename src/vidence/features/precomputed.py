@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
+from vidence.console import counted
 from vidence.errors import InputError
 
 MAX_VALUES = 2**28
@@ -106,7 +107,8 @@ def _header_problems(vectors: _Stored, times: _Stored | None) -> Iterator[str]:
     elif math.prod(vectors.shape) > MAX_VALUES:
         yield f"the features, of shape {vectors.shape}, pass the limit of {MAX_VALUES:,} values a video"
     elif times is not None and times.shape != vectors.shape[:1]:
-        yield f"the times have shape {times.shape}, but the features have {vectors.shape[0]} rows: give one time a row"
+        rows = counted(len(vectors), "row")
+        yield f"the times have shape {times.shape}, but the features have {rows}: give one time a row"
 
 
 def _value_problems(vectors: np.ndarray, times: np.ndarray) -> Iterator[str]:

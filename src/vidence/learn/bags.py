@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from vidence.console import counted
 from vidence.errors import InputError
 from vidence.learn.columns import Columns, columns_of, in_order
 
@@ -110,7 +111,9 @@ def _checked_matrices(bags: Iterable[Any], columns: Columns) -> tuple[list[Any],
         if matrix.ndim != 2 or 0 in matrix.shape:
             problems.append(f"bag {number} has shape {matrix.shape}, but needs (frames x dimensions), neither empty")
         elif matrices and matrix.shape[1] != matrices[0].shape[1]:
-            problems.append(f"bag {number} has {matrix.shape[1]} dimensions, earlier bags {matrices[0].shape[1]}")
+            problems.append(
+                f"bag {number} has {counted(matrix.shape[1], 'dimension')}, earlier bags {matrices[0].shape[1]}"
+            )
         elif not np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
             problems.append(f"bag {number} holds NaN, infinity or a value too large for float32")
         else:

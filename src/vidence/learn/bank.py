@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from vidence.console import counted
 from vidence.errors import InputError
 from vidence.learn.bank_detector import DEFAULT_C, MIN_POSITIVES, BankSettings, Detector, checked_labels, untrainable
 from vidence.learn.bank_training import DEFAULT_MEMORY, train_detectors
@@ -133,7 +134,9 @@ class ConceptBank(BaseEstimator):
         scores = self.decision_function(X)
         Y = _signed_labels(in_order(Y, self.concepts_, "labels"), _checked(_by_name(X)))
         if Y.shape != scores.shape:
-            raise InputError(f"labels: {Y.shape[1]} concepts, but the bank was trained on {self.n_concepts_}")
+            raise InputError(
+                f"labels: {counted(Y.shape[1], 'concept')}, but the bank was trained on {self.n_concepts_}"
+            )
         columns = [c for c in range(self.n_concepts_) if c not in self.skipped_ and (Y[:, c] > 0).any()]
         return float(np.mean([average_precision(Y[Y[:, c] != 0, c] > 0, scores[Y[:, c] != 0, c]) for c in columns]))
 

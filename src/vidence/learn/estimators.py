@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import average_precision_score
 from sklearn.utils.validation import check_is_fitted
 
+from vidence.console import counted
 from vidence.errors import InputError
 from vidence.learn.bags import Bags, starts_of
 from vidence.learn.columns import Columns
@@ -292,7 +293,9 @@ def _two_classes(y: Any, bag_count: int) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) == 1:
         raise InputError(f"training needs both classes, but y holds only one class: {classes[0]}")
     if len(classes) > 2:
-        raise InputError(f"y holds {len(classes)} classes, but a detector has two. Fit one for each event.")
+        raise InputError(
+            f"y holds {counted(len(classes), 'class', 'classes')}, but a detector has two. Fit one per event."
+        )
     return classes, np.where(y == classes[1], 1, -1).astype(np.int8)
 
 

@@ -9,6 +9,8 @@ import heapq
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vidence.console import counted
+from vidence.console.text import noun
 from vidence.errors import VidenceError
 
 
@@ -26,8 +28,8 @@ def video_folds(groups: ArrayLike, positive: ArrayLike, folds: int, seed: int) -
     for kind, counts in (("positive", positives), ("negative", negatives)):
         if np.count_nonzero(counts) < folds:
             raise TooFewGroupsError(
-                f"{counts.sum()} {kind} training videos in {np.count_nonzero(counts)} groups "
-                f"are too few for {folds} folds"
+                f"{counted(counts.sum(), f'{kind} training video')} in {counted(np.count_nonzero(counts), 'group')} "
+                f"{noun(counts.sum(), 'is', 'are')} too few for {folds} folds"
             )
     draws, fold_of = np.random.default_rng(seed).permutation(len(positives)), np.full(len(positives), -1)
     # Mixed groups go first: they reach different folds, and the pure ones then fill what is still empty.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vidence.console import counted
 from vidence.errors import InputError
 
 _LARGEST = 1e15  # its square, summed over any number of dimensions, fits float32
@@ -21,13 +22,13 @@ def checked_features(X: ArrayLike, name: str = "features", dimensions: int | Non
     if X.ndim != 2 or not X.shape[1]:
         raise InputError(f"{name}: a matrix of shots x dimensions is needed, but the shape is {X.shape}")
     if dimensions not in (None, X.shape[1]):
-        raise InputError(f"{name}: {X.shape[1]} dimensions, but the detectors were trained on {dimensions}")
+        raise InputError(f"{name}: {counted(X.shape[1], 'dimension')}, but the detectors were trained on {dimensions}")
     bad = np.flatnonzero(~(np.isfinite(X.min(axis=1)) & np.isfinite(X.max(axis=1))))
     if len(bad):
         column = np.flatnonzero(~np.isfinite(X[bad[0]]))[0]
         raise InputError(
-            f"{name}: NaN or infinity in {len(bad)} of {len(X)} rows, first in row {bad[0]}, column {column} "
-            "(counted from 0)"
+            f"{name}: NaN or infinity in {len(bad)} of {counted(len(X), 'row')}, first in row {bad[0]}, "
+            f"column {column} (counted from 0)"
         )
     return X
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from vidence.console import counted
 from vidence.errors import InputError
 from vidence.learn.bags import Bags, members_of
 from vidence.learn.feature_maps import FrameMap
@@ -67,7 +68,9 @@ def score_frames(scorers: Sequence[Scorer], bags: Bags, which: np.ndarray | None
     groups = defaultdict(list)
     for number, scorer in enumerate(scorers):
         if scorer.dimensions != bags.dimensions:
-            raise InputError(f"the frames have {bags.dimensions} dimensions, but the model has {scorer.dimensions}")
+            raise InputError(
+                f"the frames have {counted(bags.dimensions, 'dimension')}, but the model has {scorer.dimensions}"
+            )
         groups[scorer.frame_map].append(number)
     which = np.arange(len(bags)) if which is None else which
     scores = np.empty((bags.lengths[which].sum(), len(scorers)))

@@ -12,13 +12,14 @@ from typing import Any
 
 from vidence.concepts.annotation import concepts_of
 from vidence.config.load import check_config
-from vidence.console import say
+from vidence.console import counted, say, say_warning
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED
 from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
 from vidence.errors import InputError, VidenceError
 from vidence.pipeline.concepts.plan import check_concepts, plan_concepts
 from vidence.pipeline.concepts.plan_named import check_names, has_only_names, plan_named
+from vidence.pipeline.engine import launching
 from vidence.pipeline.engine.folders import STORED, WORK
 from vidence.pipeline.engine.launching import link_package, uses_conda
 from vidence.pipeline.engine.plan import Plan
@@ -42,6 +43,8 @@ def start(workflow: Any, config: Mapping[str, Any], root: Path, wiring: Wiring) 
             atexit.register(shutil.rmtree, scratch)
         else:
             _lock()
+        if launching.on_start:
+            launching.on_start(workflow, runs_jobs)
         files, overrides = workflow.config_settings.configfiles, workflow.config_settings.config or {}
         if config is not workflow.config:  # that of a `module`
             files, overrides = [], config
@@ -115,12 +118,13 @@ def _counts(study: Study) -> str:
     missing = sum(video.missing for video in videos)
     names = study.config.concepts.names
     found = {
-        "events": f"{without:,} labelled `none`; {len(study.collection.events)} events",
-        "concepts": f"{len(concepts_of(study.collection))} concepts" + (f" and {len(names)} by name" if names else ""),
+        "events": f"{without:,} labelled `none`; {counted(len(study.collection.events), 'event')}",
+        "concepts": counted(len(concepts_of(study.collection)), "concept")
+        + (f" and {len(names)} by name" if names else ""),
     }
     return (
-        f"{study.title}: {len(videos):,} videos: {len(roles[TRAIN]):,} train, {len(roles[TEST]):,} test, "
-        f"{len(roles[UNLABELLED]):,} unlabelled (scored only); "
+        f"{study.title}: {counted(len(videos), 'video')}: {len(roles[TRAIN]):,} train, "
+        f"{len(roles[TEST]):,} test, {len(roles[UNLABELLED]):,} unlabelled (scored only); "
         + "; ".join(found[task] for task in study.settings.tasks)
         + (f"; {missing:,} missing" if missing else "")
     )
@@ -135,7 +139,7 @@ def _lock() -> None:
     except (BlockingIOError, PermissionError) as error:
         raise VidenceError(f"Another run is using {Path.cwd()}. Wait for it, or use --directory.") from error
     except OSError:
-        say("This file system has no locks: start only one run at a time in this folder.")
+        say_warning("This file system has no locks: start only one run at a time in this folder.")
 
 
 def _with_demo(default_config: Path, scratch: Path | None) -> Path:

@@ -1,14 +1,14 @@
-"""Result tables: their wide form with means, and how they are written and printed."""
+"""Result tables: their wide form with means, and how they are written."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidence.tables.sheets import write_table
 
 if TYPE_CHECKING:
-    import pandas as pd  # slow to import, and `detect` prints its tables without it
+    import pandas as pd  # slow to import
 
 MEAN, PUBLISHED = "mean", "published mean"
 
@@ -38,26 +38,3 @@ def wide_table(
 
 def write_frame(path: Path, table: "pd.DataFrame") -> None:
     write_table(path, list(table), table.itertuples(index=False, name=None))
-
-
-def format_frame(table: "pd.DataFrame") -> str:
-    return format_table(list(table), list(table.itertuples(index=False, name=None)))
-
-
-def format_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """Aligned text, with three decimals."""
-    lines = [list(header), *([_cell(value) for value in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    numeric = [any(isinstance(row[n], int | float) for row in rows) for n in range(len(header))]
-    return "\n".join(
-        "  ".join(
-            c.rjust(w) if right else c.ljust(w) for c, w, right in zip(line, widths, numeric, strict=True)
-        ).rstrip()
-        for line in lines
-    )
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return "-" if math.isnan(value) else f"{value:.3f}"
-    return "".join(letter if letter.isprintable() else " " for letter in str(value))

@@ -13,6 +13,7 @@ from numbers import Real
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from vidence.console import counted
 from vidence.errors import InputError
 from vidence.storage import atomic_path
 
@@ -236,7 +237,7 @@ def _table(path: Path, header_line: int, names: list[str], body: Lines) -> Table
         if len(row) != width:
             if "".join(row[width:]).strip():
                 problems.append(
-                    f"{place(path, line)}: {len(row)} cells, but the header has {width}. "
+                    f"{place(path, line)}: {counted(len(row), 'cell')}, but the header has {width}. "
                     "Name every column, and put a cell that holds the separator in double quotes."
                 )
             row = row[:width] + [""] * (width - len(row))

@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from vidence.console import counted
 from vidence.errors import VideoError
 from vidence.video.audit import Audit
 from vidence.video.clock import Clock
@@ -116,7 +117,7 @@ class Source:
         elif self.undecoded > _UNDECODED_SLACK_SECONDS + self.seconds(2 * self.usual_step):
             yield f"{self.undecoded:.1f} s at its start or end cannot be decoded"
         if self.damaged_packets:
-            yield f"{self.damaged_packets} damaged packet{'s' * (self.damaged_packets > 1)}"
+            yield counted(self.damaged_packets, "damaged packet")
 
     def _notes(self) -> Iterator[str]:
         if self._assumes_rate:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vidence.config.datasets import CcvDataset
+from vidence.console import counted
 from vidence.datasets.collection import TEST, TRAIN, Collection, Video
 from vidence.datasets.reading import Findings, clean_label, found_videos, some, video_files
 from vidence.errors import InputError
@@ -57,12 +58,14 @@ def read_ccv_features(folder: Path, name: str) -> Iterator[tuple[str, np.ndarray
         for line, vector in _vectors(path):
             width = width or len(vector)
             if len(vector) != width:
-                raise InputError(f"{place(path, line)}: {len(vector)} values, but earlier rows have {width}")
+                raise InputError(f"{place(path, line)}: {counted(len(vector), 'value')}, but earlier rows have {width}")
             if count < len(ids):
                 yield ids[count], vector
             count += 1
         if count != len(ids):
-            raise InputError(f"{path}: {count:,} rows, but {split}VidID.txt lists {len(ids):,} videos")
+            raise InputError(
+                f"{path}: {counted(count, 'row')}, but {split}VidID.txt lists {counted(len(ids), 'video')}"
+            )
 
 
 def _vectors(path: Path) -> Iterator[tuple[int, np.ndarray]]:
@@ -102,7 +105,7 @@ def _labels(path: Path, categories: Sequence[str], count: int, findings: Finding
             findings.problems.append(f"{place(path, line)}: expected a 0 or 1 for each of {len(categories)} categories")
         labels.append(tuple(sorted(name for name, flag in zip(categories, flags, strict=False) if flag == "1")))
     if len(labels) != count:
-        raise InputError(f"{path}: {len(labels):,} rows, but the list of ids beside it has {count:,}")
+        raise InputError(f"{path}: {counted(len(labels), 'row')}, but the list of ids beside it has {count:,}")
     return labels
 
 

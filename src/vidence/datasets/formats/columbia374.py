@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from vidence.config.datasets import Columbia374Dataset, ShotBenchmark
+from vidence.console import counted
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Collection, Video
 from vidence.datasets.concept_data import DIMENSIONS, ConceptData, GivenSubshot, shot_of
 from vidence.datasets.formats.runs import QRELS_TOPIC_OFFSET, read_qrels
@@ -134,7 +135,7 @@ class Distribution:
     ) -> Collection:
         """`files` gives the path, size and time of each video that has something to extract from."""
         if missing := [video for video in self.splits if video not in files]:
-            lacks = f"{len(missing):,} of the {len(self.splits):,} listed videos have no data: {some(missing)}."
+            lacks = f"No data for {len(missing):,} of the {counted(len(self.splits), 'listed video')}: {some(missing)}."
             (findings.notes if files else findings.problems).append(f"{settings.path}: {lacks}")
         concepts = set(data.models) or {concept for marks in data.annotation.values() for concept in marks}
         if not concepts:
@@ -174,7 +175,7 @@ def _judged(settings: ShotBenchmark, concepts: set[str], findings: Findings) -> 
             f"{settings.qrels}: `numbers` leads to none of its topics, {some(topics)}. `Car: 47` means topic 1047."
         )
     elif len(qrels) < len(topics):
-        findings.notes.append(f"{settings.qrels}: only {len(qrels)} of its {len(topics)} topics have a concept.")
+        findings.notes.append(f"{settings.qrels}: only {counted(len(qrels), 'topic')} of {len(topics)} with a concept.")
     return numbers, qrels
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vidence.config.datasets import MedDataset
+from vidence.console import counted
 from vidence.datasets.collection import TEST, TRAIN, Collection, Video
 from vidence.datasets.formats.med_trials import read_reference, read_trial_index
 from vidence.datasets.reading import (
@@ -185,7 +186,7 @@ def _own_split(path: Path, clips: Mapping[str, str], findings: Findings) -> dict
             findings.problems.append(f"{table.at(row)}: the clip {clip!r} is listed for both train and test")
     report_unknown_videos(unknown, clips, bool(splits), findings)
     if len(splits) < len(clips):
-        findings.notes.append(f"{path}: left out the {len(clips) - len(splits):,} clips that it does not list.")
+        findings.notes.append(f"{path}: left out {counted(len(clips) - len(splits), 'clip')} that it does not list.")
     return splits
 
 

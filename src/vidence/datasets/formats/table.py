@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from vidence.console import counted
 from vidence.datasets.collection import UNLABELLED, Collection, Video
 from vidence.datasets.formats.label_cells import labels_of_rows
 from vidence.datasets.formats.split_column import split_column
@@ -88,7 +89,9 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
             findings.problems.extend(f"{table.at(row)}: {fault}" for fault in faults)
     grouped = [bool(row.cells.get("group")) for row, labels in zip(table.rows, row_labels, strict=True) if labels]
     if any(grouped) and not all(grouped):
-        findings.notes.append(f"{path}: {grouped.count(False):,} labelled rows have no group, so each is its own.")
+        findings.notes.append(
+            f"{path}: no group in {counted(grouped.count(False), 'labelled row')}, so each is its own."
+        )
     events = {label for labels in row_labels for label in labels} - {NO_EVENT}
     return Collection(tuple(video for _, video in videos.values()), tuple(sorted(events)))
 

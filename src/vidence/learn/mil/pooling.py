@@ -8,6 +8,7 @@ from numbers import Integral
 
 import numpy as np
 
+from vidence.console import counted
 from vidence.errors import InputError
 from vidence.learn.bags import Bags, members_of
 from vidence.learn.linear.rows import frame_runs, products
@@ -20,7 +21,9 @@ def frame_scores(bags: Bags, coefs: np.ndarray, intercepts: np.ndarray, which: n
     """(frames x models) scores for the bags that `which` indexes. No score depends on the other models or bags."""
     coefs = np.asarray(coefs, np.float64)
     if coefs.ndim != 2 or coefs.shape[1] != bags.dimensions:
-        raise InputError(f"the frames have {bags.dimensions} dimensions, but the model has {coefs.shape[-1]}")
+        raise InputError(
+            f"the frames have {counted(bags.dimensions, 'dimension')}, but the model has {coefs.shape[-1]}"
+        )
     frames = members_of(bags.bag_starts, np.arange(len(bags))[slice(None) if which is None else which])
     return products(frame_runs(bags, frames, 1), coefs) + intercepts
 

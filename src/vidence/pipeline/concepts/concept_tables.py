@@ -16,10 +16,10 @@ from vidence.concepts.tables import (
     skipped_table,
     subshot_table,
 )
-from vidence.console import say
+from vidence.console import counted, say_result, say_warning
 from vidence.datasets.formats.runs import Qrels, write_qrels
 from vidence.datasets.reading import some
-from vidence.report.tables import by_run, format_frame, wide_table, write_frame
+from vidence.report.tables import by_run, wide_table, write_frame
 
 _ROWS_PRINTED = 40
 
@@ -50,16 +50,18 @@ def run(
     write_qrels(output["qrels"], qrels_of(test, topics))
     write_runs(output["qrels"].parent, test, topics, depth)
 
-    printed = format_frame(wide if len(wide) <= _ROWS_PRINTED else wide[-1:])
-    say(f"Test {tables.measure_name} ({output['ap_table']})\n{printed}")
+    title = f"Test {tables.measure_name} ({output['ap_table']})"
+    say_result(title, wide if len(wide) <= _ROWS_PRINTED else wide[-1:])
     if summary.skipped:
-        say(f"{len(summary.skipped)} concepts have too few examples and are skipped. See {output['skipped']}.")
+        say_warning(
+            f"Skipped for too few examples: {counted(len(summary.skipped), 'concept')}. See {output['skipped']}."
+        )
     if untested := sorted(set(cells.concept[cells.cv_ap.isna()])):
-        say(
+        say_warning(
             f"All training positives, or all negatives, of {some(untested)} lie in one group, so nothing could be "
             "cross-validated: the middle of the grid is used, and scores on the train partition say little. "
             "Annotate them in further videos or groups."
         )
     if lost := sum(truth.unscored for truth in test.truths.values()):
-        say(f"{lost} test positives are missing or unreadable, and count as misses. See {output['measures']}.")
+        say_warning(f"Unread, so counted as missed: {counted(lost, 'test positive')}. See {output['measures']}.")
     return tables

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from vidence.concepts.subshots import LabelledSubshots
-from vidence.console import Progress
+from vidence.console.progress import Progress
 from vidence.fingerprint import array_digest, digest
 from vidence.learn.bank_detector import BankSettings, Detector, untrainable
 from vidence.learn.bank_training import Learner

@@ -9,6 +9,7 @@ from vidence.concepts.evaluation import JudgedShots
 from vidence.concepts.runs import FUSION
 from vidence.concepts.subshots import Subshots
 from vidence.concepts.tables import ConceptTables
+from vidence.console import counted
 from vidence.metrics.ranking import mean_average_precision
 from vidence.pipeline.facts import Listing
 from vidence.report.html.inputs import Place, Subject, Task, Timeline
@@ -24,7 +25,7 @@ def concept_task(
     spare = max((truth.unscored for truth in test.truths.values()), default=0)
     trained: dict[str, dict[str, str]] = defaultdict(dict)
     for d in tables.detectors.to_dict("records"):
-        cell = f"C {d['C']:g}, gamma {d['gamma']:.3g}, {d['support_vectors']:,} support vectors"
+        cell = f"C {d['C']:g}, gamma {d['gamma']:.3g}, {counted(d['support_vectors'], 'support vector')}"
         trained[d["concept"]][d["feature"]] = cell
 
     def subject(concept: str) -> Subject:

@@ -8,7 +8,7 @@ import numpy as np
 from vidence.concepts.index import ConceptIndex
 from vidence.concepts.search.named import named_scores, text_of
 from vidence.concepts.subshots import LabelledSubshots, Subshots
-from vidence.console import say
+from vidence.console import counted, say
 from vidence.features.encoders import Encoder
 from vidence.pipeline.engine.shards import Shard, read_records
 from vidence.pipeline.facts import Listing
@@ -33,4 +33,4 @@ def run(
     paths = {video: about.path for video, about in videos.items()}
     index = ConceptIndex.build(subshots, names, named_scores(cosines), paths)
     index.save(folder)
-    say(f"{folder}: {len(index):,} shots, ready for `vidence search`")
+    say(f"{folder}: {counted(len(index), 'shot')}, ready for `vidence search`")

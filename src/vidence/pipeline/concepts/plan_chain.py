@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import chain
 
 from vidence.concepts.table2.ingredients import CONCATENATED, EMD, PYRAMID, TEXT, with_ingredients
-from vidence.console import say
+from vidence.console import counted, say
+from vidence.console.text import noun
 from vidence.datasets.collection import TRAIN
 from vidence.datasets.concept_data import DIMENSIONS
 from vidence.datasets.reading import Findings, some
@@ -106,5 +107,6 @@ def _transcripts(study: Study) -> dict[str, list[str]]:
         findings.notes.append(f"The subshots of {some(untimed)} have no times, so their transcripts are not used.")
     if not any(video.split == TRAIN and video.id in files for video in videos):
         findings.notes.append("No training video has one, so A_CL3_3 equals A_CL4_4.")
-    say("\n  ".join([f"{study.name}: {len(files):,} of {len(videos):,} videos have a transcript.", *findings.notes]))
+    found = f"{len(files):,} of {counted(len(videos), 'video')} {noun(len(files), 'has', 'have')} a transcript."
+    say("\n  ".join([f"{study.name}: {found}", *findings.notes]))
     return files

@@ -3,12 +3,15 @@
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from vidence.pipeline.engine.folders import WORK
 
 _IMPORTED_FROM = Path(WORK, "_package")
+on_start: Callable[[Any, bool], None] | None = None
+"""Set by `vidence run`, and called with the workflow and whether it is to run jobs."""
 
 
 def uses_conda(workflow: Any) -> bool:

@@ -21,6 +21,7 @@ from vidence.pipeline.engine import current_job
 from vidence.pipeline.engine.orders import read_order
 from vidence.pipeline.engine.outputs import converted, read_output, write_output
 from vidence.pipeline.engine.receipts import distrust, write_receipt
+from vidence.pipeline.engine.remarks import keeping_remarks
 from vidence.pipeline.engine.result_lists import list_results
 from vidence.storage import noting_files
 
@@ -35,7 +36,7 @@ def carry_out(path: Path, threads: int) -> None:
         arguments |= {name: converted(value, kinds[name]) for name, value in order.settings.items()}
         if "output" in kinds:
             arguments["output"] = {name: Path(file) for name, file in order.output.items()}
-        with noting_files() as noted:
+        with keeping_remarks(path), noting_files() as noted:
             result = run(**arguments)
     except DamagedWorkError:
         distrust(file for files in order.input.values() for file in files)

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from vidence.console import Progress, say
+from vidence.console import counted, say_warning
+from vidence.console.progress import Progress
 from vidence.datasets.reading import file_state
 from vidence.errors import DamagedWorkError, VidenceError, VideoError
 from vidence.fingerprint import digest, file_digest
@@ -77,7 +78,7 @@ def process_videos(
             except VideoError as error:
                 entry.problem = str(error)
             if entry.problem:
-                say(f"{path}: {entry.problem}" + ("" if entry.key else "; skipped"))
+                say_warning(f"{path}: {entry.problem}" + ("" if entry.key else "; skipped"))
             progress.advance(reused=record is not None)
     for file in journal.files_of(entry.key for entry in entries.values() if entry.key):
         note_file(file)
@@ -128,5 +129,6 @@ def failures(entries: dict[str, Entry]) -> list[str]:
 def check_failures(entries: dict[str, Entry], max_share: float) -> None:
     failed = failures(entries)
     if len(failed) > max(1, max_share * len(entries)) or (failed and len(failed) == len(entries)):
-        headline = f"{len(failed)} of {len(entries)} videos cannot be read (jobs.max_failed_share is {max_share:g}):"
+        share = f"{len(failed):,} of {counted(len(entries), 'video')}"
+        headline = f"{share} cannot be read (jobs.max_failed_share is {max_share:g}):"
         raise VidenceError("\n".join([headline, *failed[:10]]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vidence.console import say
+from vidence.console import say, say_warning
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.learner import Learner, Trained
 from vidence.fingerprint import array_digest, code_digest, digest
@@ -34,5 +34,5 @@ class CachedLearner(Learner):
         say(f"{self._title}: {'reused' if record else 'training'}")
         trained = from_record(record or journal.put(digest(cell), *as_record(super().fit(labels, cell))), Trained)
         if not trained.converged:
-            say(f"{self._title}: the solver reached its work limit before its tolerance. A smaller C converges sooner.")
+            say_warning(f"{self._title}: the solver stopped short of its tolerance. A smaller C converges sooner.")
         return trained

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from vidence.console import Progress
+from vidence.console.progress import Progress
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.labels import EventLabels
 from vidence.events.packs import Pack

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from vidence.console import say
+from vidence.console import counted, say_result, say_warning
 from vidence.events.labels import JudgedVideos
 from vidence.events.scores import FeatureScores
 from vidence.events.tables import CHOICE, FIGURES, NAMES, candidate_table, detector_table, score_table, skipped_table
 from vidence.pipeline.events.outputs import EventTables
-from vidence.report.tables import by_run, format_frame, wide_table, write_frame
+from vidence.report.tables import by_run, wide_table, write_frame
 
 
 def run(
@@ -28,7 +28,7 @@ def run(
     write_frame(output["cross_validation"], tables.candidates)
     write_frame(output["skipped"], tables.skipped)
     write_frame(output["test_scores"], score_table(scores, test))
-    say(f"Test AP ({output['ap_table']})\n{format_frame(wide)}")
+    say_result(f"Test AP ({output['ap_table']})", wide)
     if unscored := detectors.groupby("event").unscored_positives.last().sum():
-        say(f"{unscored} test positives are missing or unreadable, and count as misses. See {output['detectors']}.")
+        say_warning(f"Unread, so counted as missed: {counted(unscored, 'test positive')}. See {output['detectors']}.")
     return tables

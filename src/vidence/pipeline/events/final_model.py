@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidence.console import say
+from vidence.console import say_warning
 from vidence.errors import VidenceError
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.choice import Recipe
@@ -41,7 +41,7 @@ def run(
             final.append(detector)
         else:
             causes.append(f"{event}: its detectors collapse when trained on all labelled videos. Try a larger Cp.")
-            say(f"Left out of the model: {causes[-1]}")
+            say_warning(f"Left out of the model: {causes[-1]}")
     if not final:
         raise VidenceError("\n".join(["no event has a detector:", *dict.fromkeys(causes)]))
     used = sorted({part.feature for detector in final for part in detector.parts})

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from vidence.config.events import Events, Variant
-from vidence.console import say
+from vidence.console import say_warning
 from vidence.datasets.collection import TEST, TRAIN, Video
 from vidence.datasets.formats.med import trial_indexes
 from vidence.datasets.split import too_rare_events
@@ -131,7 +131,7 @@ def _trainable(study: Study) -> tuple[dict[str, EventLabels], dict[str, str]]:
         cause = "" if truth else ": no video has a label for one"
         raise InputError([f"{study.name}: no event can be trained{cause}", *reasons])
     for reason in reasons:
-        say(reason)
+        say_warning(reason)
     return {event: videos for event, videos in truth.items() if event not in skipped}, skipped
 
 

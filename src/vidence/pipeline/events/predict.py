@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from vidence.console import Progress
+from vidence.console.progress import Progress
 from vidence.errors import InputError
 from vidence.events.model import EventModel
 from vidence.events.predictions import prediction_header, prediction_rows

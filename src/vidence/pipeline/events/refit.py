@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vidence.console import say
+from vidence.console import say_warning
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.labels import EventLabels
 from vidence.events.packs import Pack
@@ -27,7 +27,7 @@ def run(
     k: int,
 ) -> EventDetectors:
     if cause := validations[0].skipped:
-        say(f"{event} is skipped: {cause}")
+        say_warning(f"{event} is skipped: {cause}")
         return EventDetectors(event, features, skipped=dict.fromkeys(methods, cause))
     videos, folds = AlignedPacks(packs), validations[0].folds
     labels, found = videos.labels(truth), EventDetectors(event, features, folds)
@@ -41,5 +41,5 @@ def run(
             found.detectors[method] = best
         else:
             found.skipped[method] = COLLAPSED
-            say(f"{event}, {method} is skipped: {COLLAPSED}")
+            say_warning(f"{event}, {method} is skipped: {COLLAPSED}")
     return found

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from vidence.console import Progress, say
+from vidence.console import say
+from vidence.console.progress import Progress
 from vidence.errors import VidenceError, VideoError
 from vidence.features.registry import FEATURES
 from vidence.fingerprint import digest

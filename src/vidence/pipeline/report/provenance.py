@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vidence import __version__
-from vidence.console import say
+from vidence.console import counted, say_warning
 from vidence.datasets.collection import TEST, UNLABELLED
 from vidence.fingerprint import digest, file_digest
 from vidence.pipeline.engine.shards import Shard
@@ -46,7 +46,7 @@ def run(
     for video, note in notes.items():
         _add_cause(rows[video], note)
     if notes:
-        say(f"Something had to be assumed or chosen to read {len(notes)} of the videos. See {table}.")
+        say_warning(f"Something had to be assumed or chosen to read {len(notes)} of the videos. See {table}.")
     twins = _mark_twins(rows)
     _mark_conflicts(rows, {video: about.labels for video, about in videos.items()})
     header = ("video", "split", "status", "cause", "digest")
@@ -54,9 +54,9 @@ def run(
 
     counts = dict(sorted(Counter(row["status"] for row in rows.values()).items()))
     if set(counts) != {"ok"}:
-        say(f"Videos: {', '.join(f'{n} {status}' for status, n in counts.items())}. See {table}.")
+        say_warning(f"Videos: {', '.join(f'{n} {status}' for status, n in counts.items())}. See {table}.")
     if twins:
-        say(f"Warning: {twins} test videos are copies of training videos, which flatters AP. See {table}.")
+        say_warning(f"Identical to a training video, which flatters AP: {counted(twins, 'test video')}. See {table}.")
     package = Path(__file__).parents[2]
     record = {
         "config": config,

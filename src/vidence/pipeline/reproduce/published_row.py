@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidence.console import Progress
+from vidence.console.progress import Progress
 from vidence.reproduce.learning_sets import read_bags, read_instances
 from vidence.reproduce.protocols import FoldResult, multiple_instance_folds, proportion_folds, toy_result
 from vidence.reproduce.published import ROWS, PublishedRow

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidence.console import say
+from vidence.console import say_result
 from vidence.pipeline.reproduce.published_row import MeasuredRow
 from vidence.report.drawing import save_figure
 from vidence.report.published_figure import differences_figure
-from vidence.report.tables import format_frame, write_frame
+from vidence.report.tables import write_frame
 from vidence.reproduce.protocols import FoldResult
 from vidence.reproduce.published import ROWS
 
@@ -33,4 +33,4 @@ def run(rows: list[MeasuredRow], output: dict[str, Path]) -> None:
     write_frame(output["accuracy"], table)
     write_frame(output["folds"], pd.DataFrame(details, columns=[*_NAMES, "repeat", "fold", *FoldResult._fields]))
     save_figure(differences_figure(table), output["figure"].with_suffix(""), ["png"], 130)
-    say(f"Accuracy in % ({output['accuracy']})\n{format_frame(table)}")
+    say_result(f"Accuracy in % ({output['accuracy']})", table)

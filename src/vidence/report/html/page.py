@@ -11,6 +11,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from vidence.console.text import counted, noun
 from vidence.report.html.analysis import RESAMPLES, analyse
 from vidence.report.html.inputs import Task
 from vidence.report.html.media import Media
@@ -44,7 +45,7 @@ def write_page(
     script = _asset("page.js")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"decimal": _decimal, "thousands": "{:,}".format}
+    environment.filters |= {"decimal": _decimal, "thousands": "{:,}".format, "counted": counted, "noun": noun}
     page = environment.from_string(_asset("page.html")).render(
         name=name,
         caption=caption,

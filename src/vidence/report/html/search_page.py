@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from vidence.concepts.search.searcher import SearchResult
+from vidence.console import counted
 from vidence.report.html.inputs import Place
 from vidence.report.html.media import Media
 from vidence.storage import write_text
@@ -25,5 +26,6 @@ def write_search_page(path: Path, result: SearchResult, notes: Sequence[str], ti
     ]
     template, style = (Path(__file__).with_name(name).read_text("utf-8") for name in ("search_page.html", "page.css"))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.globals["counted"] = counted
     page = environment.from_string(template).render(query=result.query, notes=notes, cards=cards, style=style)
     write_text(path, page.encode(errors="backslashreplace").decode())
