@@ -1,11 +1,14 @@
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from support.terminal import in_terminal, screen
 
 from vidence.cli.stages import Stages
 from vidence.console.progress import Bar, Display, Progress
+from vidence.demo import write_video
+from vidence.detection.worker import _reporter
 
 
 @pytest.fixture
@@ -58,3 +61,12 @@ def test_a_stage_shows_its_time_left_and_the_bars_of_its_jobs(clock, tmp_path, m
     stages.start(2, "extract", tmp_path / "2")
     clock[0] = 120
     assert (stages.finish(1), stages.finish(2)) == (None, "Extracting features: done in 2 min")
+
+
+def test_a_long_video_gets_a_time_left_over_all_its_readings(clock, tmp_path):
+    write_video(tmp_path / "clip.mp4", [("rings", 4)], 0)
+    sent = []
+    reached = _reporter(SimpleNamespace(send=sent.append), tmp_path / "clip.mp4", passes=2)
+    for clock[0], second in ((1, 0), (10, 2), (25, 1)):
+        reached(second)
+    assert [position.seconds_left for position in sent] == [None, pytest.approx(30), pytest.approx(15)]

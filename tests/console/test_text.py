@@ -33,7 +33,7 @@ def test_a_message_keeps_its_lines_and_loses_its_control_characters(capsys):
     assert capsys.readouterr().err == "a ]0;title  \\xff\nb\n"
 
 
-@pytest.mark.parametrize("name", ["vidence", "vidence.features"])
+@pytest.mark.parametrize("name", ["vidence", "vidence.features", "vidence.video"])
 def test_dir_lists_the_lazy_names_and_no_helper(name):
     package = importlib.import_module(name)
     assert set(package.__all__) <= set(dir(package))

@@ -87,7 +87,7 @@ def test_med11_reports_events_6_to_15_and_writes_nists_files(tmp_path):
     rows = [row for row in read_csv(med / "ndc.csv") if row["method"] == "multi_psvm"]
     assert len(rows) == 10
     for row in rows:
-        (line,) = {line for line in printed.splitlines() if line.startswith(row["event"])}
+        (line,) = (line for line in printed.splitlines() if line.startswith(row["event"]))
         assert f"{float(row['actual_ndc']):.4f}" in line
         assert f"{float(row['minimum_ndc']):.4f}" in line
     assert (med / "det.png").exists()

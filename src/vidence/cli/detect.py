@@ -117,10 +117,13 @@ class _Status:
     def show(self, done: int, total: int, reached: Mapping[str, Position]) -> None:
         if self._quiet:
             return
-        bars = [Bar("Scanning videos", done, total, seconds_left(self._start, done, total - done))]
-        for video, position in reached.items():
-            bars.append(Bar(f"  at {clock(position.second)} of {Path(video).name}", seconds_left=position.seconds_left))
-        self._display.show(bars)
+        bars = [
+            Bar(f"  at {clock(at.second)} of {Path(video).name}", 0, 0, at.seconds_left)
+            for video, at in reached.items()
+        ]
+        estimates = [seconds_left(self._start, done, total - done), *(bar.seconds_left for bar in bars)]
+        longest = max(filter(None, estimates), default=None) if done or len(bars) == total else None
+        self._display.show([Bar("Scanning videos", done, total, longest), *bars])
 
     def follow(self, results: Iterable[VideoResult]) -> Iterator[VideoResult]:
         """Ctrl-C ends the results early, so that those already known are still written."""

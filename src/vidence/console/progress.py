@@ -34,7 +34,7 @@ class Bar(NamedTuple):
     """Shown faintly in a terminal, and not at all elsewhere."""
 
     @property
-    def count(self) -> str:
+    def share(self) -> str:
         return f"{self.done:,} of {self.total:,}" if self.total else ""
 
     @property
@@ -42,8 +42,8 @@ class Bar(NamedTuple):
         return "" if self.seconds_left is None else f"{duration(self.seconds_left)} left"
 
     def __str__(self) -> str:
-        count, time_left = self.count and f": {self.count}", self.time_left and f", about {self.time_left}"
-        return printable(self.title + count + time_left)
+        share, time_left = self.share and f": {self.share}", self.time_left and f", about {self.time_left}"
+        return printable(self.title + share + time_left)
 
 
 def seconds_left(since: float, done: float, remaining: float) -> float | None:
@@ -97,15 +97,15 @@ def _grid(bars: Sequence[Bar], width: int) -> "Table":
     from rich.text import Text
 
     bar_width = 0 if width < _NARROW else min(width // 5, 30)
-    count_width, time_width = max((len(bar.count) for bar in bars), default=0), len("10 h 10 min left")
+    share_width, time_width = max((len(bar.share) for bar in bars), default=0), len("10 h 10 min left")
     grid = Table.grid(padding=(0, 1))
-    grid.add_column(width=min(44, max(8, width - bar_width - count_width - time_width - 4)), no_wrap=True)
+    grid.add_column(width=min(44, max(8, width - bar_width - share_width - time_width - 4)), no_wrap=True)
     grid.add_column(no_wrap=True)
     grid.add_column(no_wrap=True, justify="right")
     grid.add_column(no_wrap=True)
     for bar in bars:
         drawn = ProgressBar(bar.total, bar.done, bar_width, complete_style="green") if bar.total and bar_width else ""
-        grid.add_row(Text(printable(bar.title)), drawn, bar.count, bar.time_left, style="dim" if bar.waiting else "")
+        grid.add_row(Text(printable(bar.title)), drawn, bar.share, bar.time_left, style="dim" if bar.waiting else "")
     return grid
 
 

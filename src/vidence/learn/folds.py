@@ -26,9 +26,9 @@ def video_folds(groups: ArrayLike, positive: ArrayLike, folds: int, seed: int) -
     group_of = np.unique(np.asarray(groups), return_inverse=True)[1]
     positives, negatives = _counts(np.where(np.asarray(positive) > 0, 1, -1), group_of)
     for kind, counts in (("positive", positives), ("negative", negatives)):
-        if np.count_nonzero(counts) < folds:
+        if (filled := int(np.count_nonzero(counts))) < folds:
             raise TooFewGroupsError(
-                f"{counted(counts.sum(), f'{kind} training video')} in {counted(np.count_nonzero(counts), 'group')} "
+                f"{counted(counts.sum(), f'{kind} training video')} in {counted(filled, 'group')} "
                 f"{noun(counts.sum(), 'is', 'are')} too few for {folds} folds"
             )
     draws, fold_of = np.random.default_rng(seed).permutation(len(positives)), np.full(len(positives), -1)

@@ -56,6 +56,7 @@ def start(workflow: Any, config: Mapping[str, Any], root: Path, wiring: Wiring) 
             _check_libraries(plan)
         elif runs_jobs:
             link_package()
+            say("Preparing the conda environments, which takes minutes the first time")
         for study in studies if runs_jobs else ():
             study.save()
         wiring.use(plan, scratch)

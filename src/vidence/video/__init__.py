@@ -5,4 +5,4 @@ from vidence.lazy import lazy_names
 _HOMES = dict.fromkeys(("Frame", "all_frames", "frames_at", "sample_frames"), "vidence.video.frames")
 _HOMES["Coverage"] = "vidence.video.source"
 __all__ = list(_HOMES)
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)
