@@ -49,6 +49,7 @@ class RunConsole(logging.Filter):
         """To be printed above the bars."""
         self._failures: dict[int, Any] = {}
         self._errors: list[str] = []
+        self._warned: set[str] = set()
         self._is_in_charge = self._was_stopped = False
         self._lock, self._undo = threading.Lock(), ExitStack()
 
@@ -109,7 +110,8 @@ class RunConsole(logging.Filter):
             self._lines.append(f"{stage_of(record.rule_name)}: a job of the rule {record.rule_name} failed")
         elif record.levelno >= logging.ERROR:
             self._errors.append(record.getMessage())
-        elif record.levelno >= logging.WARNING:
+        elif record.levelno >= logging.WARNING and record.getMessage() not in self._warned:
+            self._warned.add(record.getMessage())  # an executor repeats its warnings for each job
             self._lines.append(record.getMessage())
 
     def _watch(self, signals: int, quiet: bool) -> None:

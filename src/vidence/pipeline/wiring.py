@@ -27,7 +27,7 @@ Inputs = Callable[[Mapping[str, str]], Any]
 class Wiring:
     def __init__(self, workflow: Any, rules: Any, config: Mapping[str, Any]) -> None:
         self._workflow, self._rules, self._config = workflow, rules, config
-        self._root = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parents[1]  # of workflow/rules
+        self._root = Path(str(workflow.current_basedir)).parents[1]  # of workflow/rules
         self._modules: dict[str, str] = {}
         self._stand_ins: dict[str, str] = {}
         self._forced: set[str] = set()
