@@ -52,15 +52,15 @@ def read_sound(path: str | Path, rate: int) -> Iterator[Sound]:
             raise VideoError("its audio codec is unknown")
         timed = _PictureClock(path, format_of(container) in BROADCAST_FORMATS).timed(_decoded(track))
         for start, stretch in groupby(_in_stretches(timed), key=itemgetter(0)):
-            resampler, given = av.AudioResampler("flt", "mono", rate), 0
+            resampler, count = av.AudioResampler("flt", "mono", rate), 0
             for frame in chain((frame for _, frame in stretch), [None]):
                 try:
                     pieces = resampler.resample(frame)
                 except av.FFmpegError as error:
                     raise VideoError(f"its sound cannot be converted ({error.strerror})") from error
                 for piece in pieces:
-                    yield Sound(start - origin + given / rate, piece.to_ndarray()[0], given > 0)
-                    given += piece.samples
+                    yield Sound(start - origin + count / rate, piece.to_ndarray()[0], count > 0)
+                    count += piece.samples
 
 
 class _Part(NamedTuple):
@@ -90,22 +90,22 @@ class _PictureClock:
         part, offset, heard, joint = 0, 0.0, -math.inf, -math.inf
         due = None  # on the sound's own clock
         for position, frame in frames:
-            own = (due or 0.0) if frame.time is None else frame.time
-            if self._broadcast if due is None else abs(own - due) > JITTER_SECONDS:
+            time = (due or 0.0) if frame.time is None else frame.time
+            if self._broadcast if due is None else abs(time - due) > JITTER_SECONDS:
                 parts, end = self._picture
-                ahead = 0.0 if due is None else own - due
+                ahead = 0.0 if due is None else time - due
                 found = max(part, bisect_right(parts, position, key=attrgetter("position")) - 1)
                 if found == part < len(parts) - 1 and not 0 <= ahead < JUMP_SECONDS:
                     _, start, next_offset = parts[part + 1]
-                    found += abs(own + next_offset - start) < _LEAD_SECONDS and heard > start - _LEAD_SECONDS
+                    found += abs(time + next_offset - start) < _LEAD_SECONDS and heard > start - _LEAD_SECONDS
                 if found != part:
                     part, offset, joint = found, parts[found].offset, heard
-                elif ahead < -_NEW_CLOCK_SECONDS or (self._broadcast and ahead > JUMP_SECONDS and own + offset > end):
+                elif ahead < -_NEW_CLOCK_SECONDS or (self._broadcast and ahead > JUMP_SECONDS and time + offset > end):
                     offset -= ahead
-            due = own + frame.samples / frame.sample_rate
-            if own + offset > joint - _ROUNDING_SECONDS:
+            due = time + frame.samples / frame.sample_rate
+            if time + offset > joint - _ROUNDING_SECONDS:
                 heard = due + offset
-                yield part, own + offset, frame
+                yield part, time + offset, frame
 
 
 def _in_stretches(frames: Iterable[tuple[int, float, av.AudioFrame]]) -> Iterator[tuple[float, av.AudioFrame]]:

@@ -45,7 +45,7 @@ class Extractor:
             while (not len(heard) or heard[-1] < end) and (block := next(blocks, None)):
                 heard = np.concatenate([heard, block[0]])
                 words = np.concatenate([words, self._codebook.assign(_padded(block[1]))])
-            own = np.searchsorted(heard, end)
-            distinct, counts = np.unique(words[:own], return_counts=True)
-            heard, words = heard[own:], words[own:]
+            count = np.searchsorted(heard, end)
+            distinct, counts = np.unique(words[:count], return_counts=True)
+            heard, words = heard[count:], words[count:]
             yield FrameRow(float(time), counts, distinct)

@@ -40,5 +40,5 @@ def _lengths(shards: list[Shard]) -> dict[str, tuple[float, float]]:
         found = {v: (e["duration"], e["duration"] / e["frames"]) for v, e in entries.items() if "frames" in e}
         if not found:  # a shard of subshots
             found = {v: (float(record.arrays["end"].max(initial=0)), 0.0) for v, record in read_records([shard])}
-        lengths |= {video: max(own, lengths.get(video, own)) for video, own in found.items()}
+        lengths |= {video: max(length, lengths.get(video, length)) for video, length in found.items()}
     return {video: length for video, length in lengths.items() if video not in partial}

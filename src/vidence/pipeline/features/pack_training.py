@@ -26,7 +26,7 @@ def run(
     dimensions, scaler = common_dimensions(videos), {}
     if normalise == "standardise":
         # Summed in the order of the ids, since the order of the cache depends on how the videos were bundled.
-        parts = {video: moments(own["values"].reshape(-1, dimensions)) for video, own in rows_of(shards)}
+        parts = {video: moments(rows["values"].reshape(-1, dimensions)) for video, rows in rows_of(shards)}
         scaler = stored_scaler(Scaler.from_moments([parts[video] for video in videos]))
     feature = Feature(settings | prepared.settings, normalise, dimensions, prepared.arrays | scaler)
     return write_pack(output["pack"].with_suffix(""), feature, videos, rows_of(shards))
