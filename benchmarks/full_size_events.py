@@ -30,7 +30,7 @@ def _event(labels: np.ndarray, test_labels: np.ndarray) -> tuple[float, float]:
     trainer, folds = Trainer(train, "multi_psvm"), video_folds(np.arange(len(labels)), labels > 0, FOLDS, seed=0)
     scores, collapsed = {cell: np.zeros((len(labels), len(SUMMARIES))) for cell in GRID}, set()
     for fold in range(FOLDS):
-        for cell, result in validate_fold(trainer, train, labels, folds == fold, GRID, k=3):
+        for cell, result in validate_fold(trainer, labels, folds == fold, GRID, k=3):
             scores[cell][folds == fold] = result.scores
             collapsed |= {cell} if result.collapsed else set()
     results = {cell: HeldOut(scores[cell], False) for cell in GRID if cell not in collapsed}

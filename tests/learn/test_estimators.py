@@ -180,6 +180,15 @@ def test_auto_pooling_finds_a_short_event():
     assert model.decision_function(bags).tolist() == [scores.max() for scores in model.instance_scores(bags)]
 
 
+def test_of_poolings_that_tie_auto_takes_the_mean_and_then_the_maximum():
+    y, bags = np.arange(12) % 2, np.zeros((12, 8, 1))
+    bags[y > 0, :3] = 5
+    assert MISVM("bag", pooling="auto").fit(bags, y).pooling_ == "mean"
+    bags = np.concatenate([bags, np.zeros_like(bags)], axis=2)
+    bags[y > 0, 3:, 0], bags[y > 0, :3, 1], bags[y > 0, 3:, 1] = -3, 20, -12  # every bag's mean frame is 0
+    assert MISVM("instance", pooling="auto").fit(bags, y).pooling_ == "max"
+
+
 def test_collapse_an_all_negative_model_and_a_solver_that_gives_up_are_named(monkeypatch):
     bags, y = event_bags()
     with pytest.warns(CollapseWarning, match="Raise Cp"):

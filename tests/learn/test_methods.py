@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from vidence.config.run import Config
 from vidence.errors import InputError
 from vidence.learn import methods
 from vidence.learn.bags import Bags
+from vidence.learn.methods import psvm
 from vidence.learn.methods.registry import METHODS, method_named
 from vidence.learn.trainer import Trainer
+from vidence.pipeline.events.plan_methods import methods_on
 
 
 def test_every_module_is_listed():
@@ -39,3 +42,9 @@ assert all(map(method_named, METHODS)) and "numba" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_method_with_shots_of_its_own_is_planned_with_cuts(monkeypatch):
+    monkeypatch.setattr(psvm, "METHOD", dataclasses.replace(psvm.METHOD, granularities=("shot",)))
+    planned = methods_on(Config.model_validate({"datasets": {"a": {"path": "a.csv"}}}), ["gcm"])
+    assert [name for name, method in planned.items() if method.needs_cuts] == ["psvm"]

@@ -39,5 +39,5 @@ def test_a_method_takes_one_module_and_one_line_and_retrains_no_other(tmp_path):
     assert (row["method"], row["Cp"], row["pooling"]) == ("frame_svm", "", "top_k")
     assert float(row["ap"]) > 0.9
 
-    toy.write_text(TOY.replace("(1,)", "(2,)"))
+    toy.write_text(TOY.replace("weighs_by_length=False", "weighs_by_length=True"))
     assert project.work_of_run("tables") == {"cells": 2, "fits": 1}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidence.learn.bags import Bags, starts_of
+from vidence.learn.bags import starts_of
 from vidence.learn.mil.pooling import POOLINGS, pool
 from vidence.learn.trainer import Cell, Fit, Trainer, linear_scores
 
@@ -38,7 +38,7 @@ class Validation:
 
 
 def validate_fold(
-    trainer: Trainer, bags: Bags, labels: np.ndarray, held_out: np.ndarray, cells: Sequence[Cell], k: int
+    trainer: Trainer, labels: np.ndarray, held_out: np.ndarray, cells: Sequence[Cell], k: int
 ) -> Iterator[tuple[Cell, HeldOut]]:
     """Train each cell on the labelled videos outside the mask `held_out`, and score those inside."""
     which = np.flatnonzero(held_out)
@@ -48,15 +48,15 @@ def validate_fold(
     for done, (cell, fit) in enumerate(trainer.fit_cells(np.where(held_out, 0, labels).astype(np.int8), cells), 1):
         batch[cell] = fit
         if done == len(cells) or time.monotonic() - since > SECONDS_PER_BATCH:
-            pooled = np.concatenate([_pooled(trainer, bags, list(batch.values()), part, k) for part in parts])
+            pooled = np.concatenate([_pooled(trainer, list(batch.values()), part, k) for part in parts])
             for column, (finished, model) in enumerate(batch.items()):
                 yield finished, HeldOut(pooled[:, column], model.collapsed)
             batch, since = {}, time.monotonic()
 
 
-def _pooled(trainer: Trainer, bags: Bags, fits: list[Fit], which: np.ndarray, k: int) -> np.ndarray:
+def _pooled(trainer: Trainer, fits: list[Fit], which: np.ndarray, k: int) -> np.ndarray:
     """Videos x fits x SUMMARIES."""
-    scores, starts = trainer.frame_scores(fits, which), starts_of(bags.lengths[which])
+    scores, starts = trainer.frame_scores(fits, which), starts_of(trainer.bags.lengths[which])
     pooled = {pooling: pool(scores, starts, pooling, k) for pooling in POOLINGS}
     pooled[FRAME_MEAN] = pooled["mean"]
     if trainer.videos:

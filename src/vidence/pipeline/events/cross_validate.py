@@ -56,7 +56,7 @@ def _validate(
         for _ in records:
             progress.advance(reused=True)
         if missing := [cell for cell in grid if cell not in records]:
-            for cell, result in validate_fold(learner.trainer, learner.packs.bags, labels, held_out, missing, k):
+            for cell, result in validate_fold(learner.trainer, labels, held_out, missing, k):
                 about = {"collapsed": bool(result.collapsed)}
                 records[cell] = journal.put(keys[cell], about, {"scores": result.scores})
                 progress.advance()

@@ -33,9 +33,10 @@ def run(
         return CachedLearner(title, videos, recipe.settings, cuts), videos.labels(truth[event])
 
     options: dict[str, list[Refitted]] = defaultdict(list)
-    for own in (own for own in detectors if own.detectors):
-        options[own.event] += own.detectors.values()
-    causes, final = [f"{own.event}: {cause}" for own in detectors for cause in own.skipped.values()], []
+    for found in detectors:
+        if found.detectors:
+            options[found.event] += found.detectors.values()
+    causes, final = [f"{found.event}: {cause}" for found in detectors for cause in found.skipped.values()], []
     for event in sorted(options):
         if detector := final_detector(options[event], partial(on_all_videos, event)):
             final.append(detector)
@@ -44,5 +45,4 @@ def run(
             say_warning(f"Left out of the model: {causes[-1]}")
     if not final:
         raise VidenceError("\n".join(["no event has a detector:", *dict.fromkeys(causes)]))
-    used = sorted({part.feature for detector in final for part in detector.parts})
-    EventModel({name: by_name[name].feature for name in used}, final).save(output["model"])
+    EventModel({pack.name: pack.feature for pack in packs}, final).of_events(list(options)).save(output["model"])

@@ -23,7 +23,7 @@ class PlannedMethod:
 
     @property
     def needs_cuts(self) -> bool:
-        return "shot" in self.settings.get("granularities", ())
+        return "shot" in self.settings["granularities"]
 
     @property
     def copies(self) -> int:
@@ -53,8 +53,7 @@ def method_of(config: Config, variant: Variant, feature: str) -> PlannedMethod:
         settings["feature_map"] = variant.feature_map
     if variant.needs_histograms and config.feature_keys(feature)["normalise"] == "sqrt":
         settings["square"] = True
-    if method.granularities is None:
-        wanted = variant.granularities or events.granularities
-        settings["granularities"] = sorted(wanted, key=lambda g: (isinstance(g, str), g))
+    wanted = method.granularities or variant.granularities or events.granularities
+    settings["granularities"] = sorted(wanted, key=lambda g: (isinstance(g, str), g))
     proportion_costs = sorted(variant.Cp or events.Cp) if method.has_Cp else [None]
     return PlannedMethod(settings, [(C, Cp) for C in sorted(variant.C or events.C) for Cp in proportion_costs])
