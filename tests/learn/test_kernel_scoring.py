@@ -6,7 +6,7 @@ from support.shots import rings
 
 from vidence.errors import InputError
 from vidence.learn.kernel_scaling import Scaler
-from vidence.learn.kernel_scoring import RbfSvm, score_detectors
+from vidence.learn.kernel_scoring import Machine, score_detectors
 
 VECTORS, SHOTS = rings(2000, 11)[0], rings(601, 11, seed=1)[0]
 
@@ -14,7 +14,7 @@ VECTORS, SHOTS = rings(2000, 11)[0], rings(601, 11, seed=1)[0]
 def random_machines():
     rng = np.random.default_rng(0)
     return [
-        RbfSvm(gamma, rng.choice(len(VECTORS), count, replace=False), rng.standard_normal(count), rng.normal())
+        Machine(gamma, rng.choice(len(VECTORS), count, replace=False), rng.standard_normal(count), rng.normal())
         for gamma, count in [(0.3, 1500), (0.05, 70), (0.3, 0), (2.0, 2000), (0.01, 300)]
     ]
 
@@ -39,7 +39,7 @@ def test_a_libsvm_model_with_its_own_vectors_and_scaling_gives_libsvms_scores():
     X, Y = rings(1500)
     raw, scaler = X * 40 + 1000, Scaler(np.full(8, 1000.0), np.full(8, 40.0))
     svc = SVC(C=500, gamma=0.02).fit(X[:900], Y[:900, 0])
-    machine = RbfSvm(0.02, np.arange(len(svc.support_)), svc.dual_coef_[0], svc.intercept_[0])
+    machine = Machine(0.02, np.arange(len(svc.support_)), svc.dual_coef_[0], svc.intercept_[0])
     raw.flags.writeable = False
     scores = score_detectors([machine], svc.support_vectors_, raw[900:], scaler)
     assert np.abs(scores[:, 0] - svc.decision_function(X[900:])).max() < 1e-2
@@ -48,7 +48,7 @@ def test_a_libsvm_model_with_its_own_vectors_and_scaling_gives_libsvms_scores():
 def test_nothing_to_score_gives_an_empty_result():
     assert score_detectors([], VECTORS, SHOTS).shape == (601, 0)
     assert score_detectors(random_machines(), VECTORS, SHOTS[:0]).shape == (0, 5)
-    assert (score_detectors([RbfSvm(1.0, np.empty(0, int), np.empty(0), -1.0)], VECTORS, SHOTS) == -1).all()
+    assert (score_detectors([Machine(1.0, np.empty(0, int), np.empty(0), -1.0)], VECTORS, SHOTS) == -1).all()
 
 
 def test_a_shot_far_from_all_others_scores_the_intercept():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vidence.errors import InputError
-from vidence.learn.kernel_scoring import RbfSvm
+from vidence.learn.kernel_scoring import Machine
 
 DEFAULT_C = (0.5, 2.0, 8.0, 32.0)
 DEFAULT_GAMMA_TIMES_DIMENSIONS = (0.25, 1.0, 4.0)
@@ -56,7 +56,7 @@ def _is_grid(values: object) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class TunedSvm(RbfSvm):
+class TunedSvm(Machine):
     """As much of a detector as a model stores."""
 
     C: float

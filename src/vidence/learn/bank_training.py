@@ -22,7 +22,7 @@ from vidence.learn.kernel.rbf import Points
 from vidence.learn.kernel.rows import SharedDistances
 from vidence.learn.kernel.svm import Solution
 from vidence.learn.kernel_scaling import Scaler, checked_features
-from vidence.learn.kernel_scoring import RbfSvm, score_detectors
+from vidence.learn.kernel_scoring import Machine, score_detectors
 
 DEFAULT_MEMORY = 4 * 2**30
 _CONCEPTS_AT_ONCE = 32  # they share the pass that scores the shots outside their samples
@@ -37,7 +37,7 @@ class Space(Protocol):
 
     def fitter(self, members: np.ndarray, labels: np.ndarray, workspace: np.ndarray) -> Fitter: ...
 
-    def scores(self, svms: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray: ...
+    def scores(self, svms: Sequence[Machine], shots: np.ndarray, threads: int) -> np.ndarray: ...
 
 
 MakeSpace = Callable[[np.ndarray, list[tuple[np.ndarray, np.ndarray]], int], Space]
@@ -70,7 +70,7 @@ class Learner(NamedTuple):
     """A digest of the numbers that it trains on, and of the code that trains."""
     train: Callable[[np.ndarray, BankSettings, np.ndarray], Iterator[tuple[int, Detector]]]
     """From labels, settings and groups, as `train_detectors`."""
-    score: Callable[[Sequence[RbfSvm], Any], np.ndarray]
+    score: Callable[[Sequence[Machine], Any], np.ndarray]
     """Raw decision values of further shots, shots x detectors."""
 
 
@@ -118,7 +118,7 @@ class _Vectors:
             return LibsvmFitter(self.points.vectors[members], labels, len(workspace))
         return SharedKernelFitter(partial(self.shared.among, members), self.dimensions, labels, workspace)
 
-    def scores(self, svms: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray:
+    def scores(self, svms: Sequence[Machine], shots: np.ndarray, threads: int) -> np.ndarray:
         return score_detectors(svms, self.points.vectors, self.points.vectors[shots], threads=threads)
 
 
@@ -208,7 +208,7 @@ class _Training:
         )
 
 
-def _svm(gamma: float, rows: np.ndarray, solution: Solution) -> RbfSvm:
+def _svm(gamma: float, rows: np.ndarray, solution: Solution) -> Machine:
     support = np.flatnonzero(solution.coefficients)
     support = support[np.argsort(rows[support])]
-    return RbfSvm(gamma, rows[support], solution.coefficients[support], solution.intercept)
+    return Machine(gamma, rows[support], solution.coefficients[support], solution.intercept)

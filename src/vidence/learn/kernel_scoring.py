@@ -23,7 +23,9 @@ _FLOAT32_WEIGHT = 512  # a sum moves to float64 before its coefficients can add 
 
 
 @dataclass(frozen=True, eq=False)
-class RbfSvm:
+class Machine:
+    """One trained support vector machine with an RBF kernel."""
+
     gamma: float
     support: np.ndarray
     """Row numbers of the support vectors."""
@@ -32,11 +34,8 @@ class RbfSvm:
     intercept: float
 
 
-Machine = RbfSvm  # the name that the manual of 0.1.0 shows
-
-
 def score_detectors(
-    detectors: Sequence[RbfSvm], vectors: np.ndarray, X: np.ndarray, scaler: Scaler | None = None, threads: int = 1
+    detectors: Sequence[Machine], vectors: np.ndarray, X: np.ndarray, scaler: Scaler | None = None, threads: int = 1
 ) -> np.ndarray:
     """Raw decision values, shots x detectors, as float32.
 
@@ -61,7 +60,7 @@ def score_detectors(
 class _Terms:
     """All SVMs' terms, ordered by block of support vectors, then γ, then SVM, then support vector."""
 
-    def __init__(self, svms: Sequence[RbfSvm], vectors: np.ndarray) -> None:
+    def __init__(self, svms: Sequence[Machine], vectors: np.ndarray) -> None:
         support = np.concatenate([svm.support for svm in svms]).astype(np.int64)
         weights = np.concatenate([svm.coefficients for svm in svms]).astype(np.float32)
         counts = [len(svm.support) for svm in svms]

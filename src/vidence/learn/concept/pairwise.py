@@ -17,7 +17,7 @@ from vidence.learn.bank_detector import BankSettings, Detector, checked_labels
 from vidence.learn.bank_training import DEFAULT_MEMORY, train_in_space
 from vidence.learn.concept.search import Fitter, SharedKernelFitter
 from vidence.learn.kernel.rows import KernelRows, RowCache
-from vidence.learn.kernel_scoring import RbfSvm
+from vidence.learn.kernel_scoring import Machine
 
 _SHOTS_AT_ONCE = 256
 
@@ -43,7 +43,7 @@ class PairwiseKernel:
         space = partial(_Pairs, self, X, threads)
         return train_in_space(space, checked_labels(Y, len(X)), settings, groups, memory, threads)
 
-    def score(self, svms: Sequence[RbfSvm], trained_on: np.ndarray, X: np.ndarray, threads: int = 1) -> np.ndarray:
+    def score(self, svms: Sequence[Machine], trained_on: np.ndarray, X: np.ndarray, threads: int = 1) -> np.ndarray:
         """Raw decision values, shots x SVMs."""
         distances = partial(self.distances, trained_on)
         return _scores(self, svms, lambda rows, shots: distances(rows, X, shots), np.arange(len(X)), threads)
@@ -51,7 +51,7 @@ class PairwiseKernel:
 
 def _scores(
     kernel: PairwiseKernel,
-    svms: Sequence[RbfSvm],
+    svms: Sequence[Machine],
     distances: Callable[[np.ndarray, np.ndarray], np.ndarray],
     shots: np.ndarray,
     threads: int,
@@ -120,7 +120,7 @@ class _Pairs:
         kind = SharedKernelFitter if self._kernel.exponential else _ComplementFitter
         return kind(lambda memory: RowCache(len(members), np.float32, memory, fill), 1, labels, workspace)
 
-    def scores(self, svms: Sequence[RbfSvm], shots: np.ndarray, threads: int) -> np.ndarray:
+    def scores(self, svms: Sequence[Machine], shots: np.ndarray, threads: int) -> np.ndarray:
         return _scores(self._kernel, svms, self._between, shots, threads)
 
 

@@ -17,7 +17,7 @@ from vidence.learn.concept.samples import number_groups
 from vidence.learn.concept.search import search_grid
 from vidence.learn.folds import shot_folds
 from vidence.learn.kernel.svm import Solution
-from vidence.learn.kernel_scoring import RbfSvm
+from vidence.learn.kernel_scoring import Machine
 from vidence.learn.linear.flat_models import has_both_classes
 from vidence.learn.linear.solver import LinearSolver
 from vidence.learn.mil.instances import window_instances
@@ -63,7 +63,7 @@ def train_text_detectors(
         yield column, Detector(*svm, search.C, search.table, out_of_fold, labelled.mean(), labelled.std())
 
 
-def score_text(svms: Sequence[RbfSvm], X: sparse.csr_array) -> np.ndarray:
+def score_text(svms: Sequence[Machine], X: sparse.csr_array) -> np.ndarray:
     """Raw decision values, shots x SVMs."""
     weights = np.zeros((X.shape[1], len(svms)))
     for column, svm in enumerate(svms):
