@@ -59,7 +59,7 @@ def test_with_nothing_to_do_the_ending_is_the_same(first_run):
 def test_plain_snakemake_keeps_its_messages_and_gains_the_ending(first_run):
     project = first_run[0]
     printed = project.run("-R", "report")
-    assert "Finished jobid" in printed and "\nWarnings:\n" in printed
+    assert "Finished jobid" in printed and "\nWarnings and notes:\n" in printed
     assert f"open {project.folder}/results/small/report.html" in printed
 
 

@@ -15,7 +15,7 @@ from vidence.pipeline.engine import launching
 from vidence.pipeline.engine.folders import RESULTS
 from vidence.pipeline.engine.remarks import read_remarks
 
-WARNINGS_PER_RULE = 5
+WARNINGS_PER_RULE, WARNINGS_OF_THE_PLAN = 5, 20
 _NEXT_STEPS = {
     "report": "open {dataset}/report.html in a browser",
     "final_model": "vidence detect {dataset}/events/model VIDEO",
@@ -37,7 +37,7 @@ def print_ending(workflow: Any, *, succeeded: bool = True) -> None:
         for _, its in said
         for title, header, rows in its.results
     ]
-    parts.append(_listed("Warnings", _warnings([("", remarks), *said])))
+    parts.append(_listed("Warnings and notes", _warnings([("", remarks), *said])))
     if any(parts) and workflow.overwrite_workdir:
         parts.append(printable(f"The paths above start at {Path.cwd()}"))
     if succeeded:
@@ -70,10 +70,11 @@ def _warnings(said: Iterable[tuple[str, Remarks]]) -> Iterator[str]:
     by_rule = defaultdict(list)
     for warning, rule in rule_of.items():
         by_rule[rule].append(warning)
-    for warnings in by_rule.values():
-        yield from warnings[:WARNINGS_PER_RULE]
-        if hidden := len(warnings[WARNINGS_PER_RULE:]):
-            yield f"... and {hidden:,} more of this kind"
+    for rule, warnings in by_rule.items():
+        shown = WARNINGS_PER_RULE if rule else WARNINGS_OF_THE_PLAN
+        yield from warnings[:shown]
+        if hidden := len(warnings[shown:]):
+            yield f"... and {hidden:,} more"
 
 
 def _next_steps(workflow: Any, jobs: list[Any]) -> Iterable[str]:

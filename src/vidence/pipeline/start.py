@@ -91,7 +91,9 @@ def read_studies(config_files: Sequence[Path], overrides: Mapping[str, Any]) -> 
 def plan_run(studies: Sequence[Study]) -> Plan:
     plan = Plan()
     for study in studies:
-        say("\n  ".join([_counts(study), *study.collection.notes]))
+        say(_counts(study))
+        for note in study.collection.notes:
+            say_warning(f"{study.name}: {note}")
         if "events" in study.settings.tasks:
             plan_events(plan, study)
         parts = {}
