@@ -6,6 +6,7 @@
 # logs/                a log and a benchmark per job
 #
 # Events:    codebook → extract → pack_training → cross_validate → refit → score → event_tables
+#                               ↘ pack_labelled, which adds the test videos ↗
 # Concepts:  keyframes → subshots → train_concepts → concept_model → score_concepts → concept_runs → concept_tables
 #
 # Read job.smk first: it explains how the rules name their inputs.

@@ -17,7 +17,7 @@ use rule job as lexicons with:
 
 
 use rule job as keyframe_words with:
-    """Cache the SIFT words of each keyframe of a bundle of videos, for the method `pyramid`."""
+    """Cache the SIFT words of each keyframe of a bundle of videos. It serves `method=pyramid`."""
     input:
         order=order("concepts.keyframe_words"),
         shard=every(rules.keyframes.output.shard),
@@ -31,7 +31,7 @@ use rule job as keyframe_words with:
 
 
 use rule job as subshot_frames with:
-    """Cache the features of several frames of each subshot of a bundle of videos, for the method `emd`."""
+    """Cache the features of several frames of each subshot of a bundle of videos. It serves `method=emd`."""
     input:
         order=order("concepts.subshot_frames"),
         shard=every(rules.keyframes.output.shard),

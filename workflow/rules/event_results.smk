@@ -2,7 +2,7 @@
 
 
 use rule job as event_tables with:
-    """AP, the chosen cells, the whole grid, test scores and what was skipped."""
+    """Compute test AP from the scores of all features. Also list the chosen cells, the grid and what was skipped."""
     input:
         order=order("events.event_tables"),
         scores=every(rules.score.output.scores, comparison="methods"),

@@ -1,9 +1,9 @@
 # From packs to event detectors and their scores on the test videos.
 #
-# {comparison}  methods, or granularities for the target granularity_study
-# {feature}     also `joint` and `late_fusion`, which take the packs of all features
+# {comparison}  `methods` for the main tables, or `granularities` for the target granularity_study
+# {feature}     one of `events.features`, or the fusion `joint` or `late_fusion`, which takes the packs of them all
 # {event}       a label
-# {cells}       `grid`, or the part of the (method, C, Cp) grid that one job tries
+# {cells}       the cells that one job tries, or `grid` for all. A cell is a method with its costs C and Cp.
 
 
 use rule job as cross_validate with:
@@ -12,7 +12,7 @@ use rule job as cross_validate with:
         order=order("events.cross_validate"),
         packs=every(rules.pack_training.output.pack),
         cuts=every(rules.cuts.output.shard, role="train"),
-        groups=facts("groups"),
+        groups=facts("groups"),  # videos of one group stay in one fold
     output:
         validation="work/{dataset}/cross_validate/{comparison}.{feature}.{event}.{cells}.npz",
     log:
@@ -22,7 +22,7 @@ use rule job as cross_validate with:
 
 
 use rule job as refit with:
-    """Choose each method's cell and pooling, and train it on all training videos."""
+    """For each method, choose the best cell and pooling of frame scores, and train it on all training videos."""
     input:
         order=order("events.refit"),
         validations=every(rules.cross_validate.output.validation),
@@ -36,6 +36,7 @@ use rule job as refit with:
         "logs/{dataset}/refit/{comparison}.{feature}.{event}.tsv"
 
 
+# It serves `comparison=methods` and `feature=late_fusion`, which has no cross_validate or refit of its own.
 use rule job as fuse with:
     """Make the detectors of the feature `late_fusion`: weigh the features' own by their out-of-fold scores."""
     input:
@@ -57,7 +58,7 @@ use rule job as score with:
         detectors=every(rules.refit.output.detectors, rules.fuse.output.detectors),
         packs=every(rules.pack_labelled.output.pack),
         test=facts("test_labels"),
-        checked=every(rules.check_segments.output.limits, task="events"),
+        checked=every(rules.check_segments.output.limits, task="events"),  # only waited for
     output:
         scores="work/{dataset}/score/{comparison}.{feature}.npz",
     log:

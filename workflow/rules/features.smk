@@ -3,6 +3,9 @@
 # {feature}  one of `events.features`
 # {role}     train, test or unlabelled
 # {bundle}   some of that role's videos, such as 3of8. The order lists their files.
+#
+# A shard is a small file that says where a bundle's vectors lie in work/_cache/. A pack is a small file that describes
+# the vectors of many videos, which lie in a folder of its name.
 
 
 localrules:
@@ -10,7 +13,7 @@ localrules:
 
 
 use rule job as codebook with:
-    """Sample descriptors of training videos and run k-means, unless the codebook in stored/ holds."""
+    """Copy the codebook from stored/. If none there fits, first train it by k-means on training videos."""
     input:
         order=order("features.codebook"),
     output:
@@ -78,9 +81,11 @@ use rule job as import_ccv with:
         "logs/{dataset}/import_ccv/{feature}.{role}.tsv"
 
 
+# A feature comes from just one of these three rules. They serve `task=events`.
 SHARDS = rules.extract.output.shard, rules.encode.output.shard, rules.import_ccv.output.shard
 
 
+# Both kinds of pack also serve `feature=joint` and `feature=late_fusion`.
 use rule job as pack_training with:
     """Gather the training videos' frame vectors into flat files that later jobs map."""
     input:
@@ -109,8 +114,9 @@ use rule job as pack_labelled with:
         "logs/{dataset}/pack_labelled/{feature}.tsv"
 
 
+# It serves each `comparison` that has such a method.
 use rule job as cuts with:
-    """Find where the shots of a bundle of videos start, if a method uses the granularity `shot`."""
+    """Find where the shots of a bundle of videos start, for methods that use the granularity `shot`."""
     input:
         order=order("features.cuts"),
     output:

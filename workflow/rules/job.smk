@@ -5,7 +5,11 @@
 # every(rules.x.output.y)     That output of every job of rule x that agrees with this job on the wildcards that both
 #                             have. So a refit takes the cross-validations of its own feature and event, and a score
 #                             takes the refits of all events. `role="train"` narrows it further. It may be empty.
+#                             Where a rule's comment says that it "serves" a value, it matches that value too.
 # facts("test_labels")        What was read from the data set's tables, as JSON.
+#
+# No rule has a video or a table of the user's as an input. They are read from `datasets.<dataset>.path` as the run
+# starts, and a job's order lists the videos and training labels that are its own.
 #
 # Which values the wildcards take follows from the config and the data: see vidence/pipeline/*/plan*.py.
 

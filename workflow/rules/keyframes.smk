@@ -2,8 +2,12 @@
 #
 # {role}     train, held_out, test or unlabelled
 # {bundle}   some of that role's videos
+#
+# Data sets with the same training videos share the jobs that depend on those alone, here and in the rules that follow.
+# Such a job has the first one's {dataset}, and serves the others.
 
 
+# It serves `task=concepts`.
 use rule job as keyframes with:
     """Find a bundle of videos' subshots, and cache the three features of their keyframes."""
     input:
