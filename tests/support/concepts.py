@@ -1,5 +1,6 @@
 """Concept studies on generated videos: a quick way to run them, and TRECVID's layout."""
 
+import os
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
@@ -31,17 +32,22 @@ def wiring():
     return workflow.dag().workflow_api._workflow.globals["wiring"]
 
 
+def planned_orders():
+    """Write the orders for config.yaml in the working folder. Gives them by path."""
+    studies = read_studies([Path("config.yaml").resolve()], {})
+    plan = plan_run(studies)
+    for study in studies:
+        study.save()
+    wiring().use(plan, None)
+    return {path: read_order(Path(path))[0] for jobs in plan.jobs.values() for path in jobs}
+
+
 def run_jobs(project, last=("concept_tables", "export_columbia374")):
     """Every job that the rules `last` need, in this process and without Snakemake. Gives the work that was done."""
     project.write()
     before = project.work_done()
     with chdir(project.folder):
-        studies = read_studies([project.folder / "config.yaml"], {})
-        plan = plan_run(studies)
-        for study in studies:
-            study.save()
-        wiring().use(plan, None)
-        orders = {path: read_order(Path(path))[0] for jobs in plan.jobs.values() for path in jobs}
+        orders = planned_orders()
         makers = {file: path for path, order in orders.items() for file in order.output.values()}
 
         @cache
@@ -49,9 +55,11 @@ def run_jobs(project, last=("concept_tables", "export_columbia374")):
             for file in (file for files in orders[path].input.values() for file in files if file in makers):
                 make(makers[file])
             carry_out(Path(path), 1)
+            for file in orders[path].output.values():
+                os.utime(file)  # as Snakemake does
 
         for rule in last:
-            for path in plan.jobs[rule]:
+            for path in wiring().plan.jobs[rule]:
                 make(path)
     return dict(project.work_done() - before)
 

@@ -41,15 +41,15 @@ class RolePlan:
 def plan_roles(plan: Plan, study: Study, concepts: Sequence[str]) -> dict[str, RolePlan]:
     """The roles that have videos. Each is gathered apart, so that a new test video changes no job of training."""
     data, annotations = study.collection.concepts, annotations_of(study.collection, concepts)
-    roles, training = {}, ""
+    roles, work = {}, ""
     for role, splits in ROLES.items():
         if not (videos := [video for video in study.collection.videos if video.split in splits]):
             continue
         sources = [_source(study, video) for video in videos if not video.missing]
         annotated = {video.id: (video.split, video.group, vars(annotations[video.id])) for video in videos}
         listed = [(data.subshots.get(video.id), data.features.get(video.id)) for video in videos]
-        work = digest(training, role, concepts, sources, annotated, listed)
-        training = work if role == TRAIN else training
+        # A role is shared only along with those before it, so that every data set's jobs find their roles in order.
+        work = digest(work, role, concepts, sources, annotated, listed)
         size, owner = _size(study, sources), plan.owner(work, study.name)
         roles[role] = role_plan = RolePlan(role, study.bundle(sources), size, owner, study.name)
         for bundle in role_plan.bundles:

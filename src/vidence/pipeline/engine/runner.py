@@ -44,7 +44,9 @@ def carry_out(path: Path, threads: int) -> None:
     if read_order(path)[1] != order_digest:
         raise VidenceError("this job outlived its run, and a later run has planned it otherwise")
     files = {file for file in noted if not file.is_absolute() and file.exists()}  # not compiled code
-    write_receipt(path, [*files, *list_results(order.dataset, order.module.rpartition(".")[2], order_digest, files)])
+    listing = list_results(order.dataset, order.module.rpartition(".")[2], order_digest, files)
+    undeclared = files - set(map(Path, order.output.values()))  # Snakemake sets the others' dates once the job ends
+    write_receipt(path, [*undeclared, *listing])
     if result is not None:
         write_output(next(iter(order.output.values())), result)
 

@@ -4,19 +4,20 @@ from pathlib import Path
 
 from vidence.concepts.annotation import concepts_of
 from vidence.datasets.collection import TEST
-from vidence.fingerprint import file_digest
+from vidence.fingerprint import code_digest, file_digest
+from vidence.learn.methods.registry import METHODS, method_code
 from vidence.pipeline.engine.folders import STORED
 from vidence.pipeline.engine.plan import Plan, Resources
 from vidence.pipeline.study import Study
 
-_ASSETS = Path(__file__).parents[2] / "report" / "html"
+_PACKAGE = Path(__file__).parents[2]
 
 
 def plan_report(plan: Plan, study: Study, subshots: int) -> None:
     config, whole, listed = study.config, study.wildcards(), study.collection.concepts.subshots
     plan.add_facts(study.name, "videos", study.listing())
     own = config.model_dump(mode="json") | {"datasets": {study.name: study.settings.model_dump(mode="json")}}
-    plan.add("provenance", whole, config=own, stored=f"{STORED}/{study.name}")
+    plan.add("provenance", whole, config=own, stored=f"{STORED}/{study.name}").watches = _computing_code(plan)
     scores = subshots and subshots * len(concepts_of(study.collection))
     job = plan.add(
         "report",
@@ -32,4 +33,11 @@ def plan_report(plan: Plan, study: Study, subshots: int) -> None:
         },
         seed=config.events.seed,
     )
-    job.watches = [file_digest(_ASSETS / name) for name in ("page.html", "page.css", "page.js")]
+    job.watches = [file_digest(_PACKAGE / "report/html" / name) for name in ("page.html", "page.css", "page.js")]
+
+
+def _computing_code(plan: Plan) -> list[str]:
+    """The provenance names the source, so it is written again after an edit that redoes any job."""
+    files = (file for file in sorted(_PACKAGE.glob("pipeline/*/*.py")) if file.stem in plan.jobs)
+    modules = (f"vidence.pipeline.{file.parent.name}.{file.stem}" for file in files)
+    return [code_digest(*modules), *map(method_code, METHODS)]

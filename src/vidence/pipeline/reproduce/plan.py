@@ -3,6 +3,7 @@
 from vidence.config.run import PublishedTables
 from vidence.errors import InputError
 from vidence.fingerprint import file_digest
+from vidence.learn.methods.registry import method_code
 from vidence.pipeline.engine.plan import Plan, Resources
 from vidence.reproduce.learning_sets import FILES
 from vidence.reproduce.published import ROWS
@@ -21,5 +22,5 @@ def plan_published_tables(plan: Plan, config: PublishedTables) -> None:
         repeats = config.repeats if row.method == "psvm" else _MIL_REPEATS
         resources = Resources(minutes=10 * config.repeats)
         job = plan.add("published_row", wildcards, resources, row=number, folder=folder, repeats=repeats)
-        job.watches = file_digest(folder / FILES[row.data])
+        job.watches = file_digest(folder / FILES[row.data]), method_code(row.method)
     plan.add("published_table", {"dataset": NAME}).on_request = True
