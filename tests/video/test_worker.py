@@ -1,13 +1,14 @@
 import faulthandler
 import os
 import signal
+import socket
 import subprocess
 import sys
 
 import pytest
 
 from vidence.errors import VidenceError, VideoError
-from vidence.video.worker import Worker
+from vidence.video.worker import Worker, WorkerDied
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 
@@ -39,6 +40,18 @@ def test_a_killed_worker_fails_the_job_and_is_not_blamed_on_the_video():
     with Worker(work) as worker, pytest.raises(VidenceError, match="lack of memory") as raised:
         worker(signal.SIGKILL)
     assert not isinstance(raised.value, VideoError)
+
+
+def test_a_death_in_the_middle_of_an_answer_is_a_death_too():
+    with Worker(bytes) as worker:
+        worker.send(2**24)  # more than a pipe holds
+        with socket.fromfd(worker.fileno(), socket.AF_UNIX, socket.SOCK_STREAM) as pipe:
+            while len(pipe.recv(100, socket.MSG_PEEK)) < 100:  # until the answer has begun
+                pass
+        worker._process.kill()
+        with pytest.raises(WorkerDied, match="SIGKILL"):
+            worker.receive()
+        assert worker(2) == bytes(2)
 
 
 @pytest.mark.parametrize("work", ["abs", "'serving'"], ids=["forked", "afresh"])

@@ -59,7 +59,7 @@ class Worker:
         """Wait for its next message. An error of the work is raised here."""
         try:
             message = self._pipe.recv()
-        except (EOFError, ConnectionError):
+        except (EOFError, OSError):  # the latter if it died in the middle of a message
             raise WorkerDied(self._reap()) from None
         if isinstance(message, Exception):
             raise message

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from vidence.errors import VidenceError
 from vidence.features.rows import FrameRow
 from vidence.video.frames import FRAME_SIZE, sample_frames
 from vidence.video.source import Coverage
@@ -21,5 +22,10 @@ class WholeFrame:
     def rows(self, path: str, coverage: Coverage) -> Iterator[FrameRow]:
         for frame in sample_frames(path, self.settings["interval"], size=FRAME_SIZE, coverage=coverage):
             values = self.describe(frame.image)
-            self.dimensions = len(values)
+            self.dimensions = self.dimensions or values.size
+            if values.shape != (self.dimensions,) or not np.isfinite(values).all():
+                raise VidenceError(
+                    f"the feature {self.settings['name']} must give {self.dimensions} finite numbers in one dimension, "
+                    f"but does not for {path} at {frame.time:g} s"
+                )
             yield FrameRow(frame.time, values)
