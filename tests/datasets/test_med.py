@@ -106,9 +106,9 @@ def test_submission_files(tmp_path):
     index = {"T1": ("000002", "E006"), "T2": ("000001", "E006"), "T3": ("000001", "E007")}
     write_detections(tmp_path / "d.csv", scores, index)
     assert read_detections(tmp_path / "d.csv", index) == scores
-    write_thresholds(tmp_path / "t.csv", {"E006": 0.25}, {"E006": 2.0}, {"E006": 3.0})
+    write_thresholds(tmp_path / "t.csv", {"E006": 0.25})
     assert (tmp_path / "t.csv").read_text() == (
-        '"EventID","DetectionThreshold","DetectionTPT","EAGTPT"\n"E006","0.25","2.0","3.0"\n'
+        '"EventID","DetectionThreshold","DetectionTPT","EAGTPT"\n"E006","0.25","",""\n'
     )
     assert read_thresholds(tmp_path / "t.csv") == {"E006": 0.25}
     with pytest.raises(ValueError, match="between 0 and 1"):

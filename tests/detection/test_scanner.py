@@ -50,7 +50,7 @@ def test_videos_come_back_in_order_and_a_bad_one_costs_only_itself(tmp_path):
         unfinished.close()
         assert list(scanner.scan(d.video)) == [d]
         with pytest.raises(InputError, match=r"holds no \.npy or \.npz files"):
-            scanner.find(tmp_path / "empty")
+            scanner.sort_out(tmp_path / "empty")
     assert [(f.label, f.decision, f.probability) for f in a.findings] == [
         ("first", True, expit(2)),
         ("second", False, expit(-2)),

@@ -28,8 +28,8 @@ def with_tables(
     for places in ({video: listed[0].place for video, listed in marks.items()}, dict.fromkeys(subshots, str(shots))):
         unknown = {video: where for video, where in places.items() if video not in ids}
         report_unknown_videos(unknown, ids, len(unknown) < len(places), findings)
-    own_marks = {video: listed for video, listed in marks.items() if video in ids}
-    return replace(collection, concepts=replace(data, marks=own_marks, subshots={**data.subshots, **subshots}))
+    known_marks = {video: listed for video, listed in marks.items() if video in ids}
+    return replace(collection, concepts=replace(data, marks=known_marks, subshots={**data.subshots, **subshots}))
 
 
 def read_shot_table(path: Path, findings: Findings) -> dict[str, list[GivenSubshot]]:

@@ -1,9 +1,11 @@
-"""Event models and concept banks behind one interface."""
+"""Event models and concept banks behind one interface.
+
+Each has a `subject`, `labels`, `reads_arrays` and `scan`. `passes` is how often it reads each video.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
 
 from vidence.concepts import model as concept_model
 from vidence.datasets.array_files import SUFFIXES, find_arrays
@@ -22,17 +24,7 @@ from vidence.video.player import picture_start
 from vidence.video.source import Coverage
 
 
-class Model(Protocol):
-    subject: str
-    labels: Sequence[str]
-    reads_arrays: bool
-    passes: int
-    """How often it reads each video."""
-
-    def scan(self, path: str, coverage: Coverage, reached: Callable[[float], None]) -> list[Finding]: ...
-
-
-def open_model(request: Request) -> Model:
+def open_model(request: Request) -> "_Events | _Concepts":
     kind = archive_header(request.model)["kind"]
     try:
         if kind == event_model.KIND:
@@ -89,9 +81,9 @@ class _Events:
         tracks = {}
         for name in self._features:
             source = str(find_arrays(self._arrays, path)) if self._arrays and name in self._of_arrays else path
-            own = Coverage()
-            tracks[name] = self._scanner.scan(name, source, own, reached)
-            coverage.include(own)
+            reading = Coverage()
+            tracks[name] = self._scanner.scan(name, source, reading, reached)
+            coverage.include(reading)
         if self._arrays and self._features == self._of_arrays:  # no feature has opened the video
             coverage.picture_start = picture_start(path)
         return [

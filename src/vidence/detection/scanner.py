@@ -83,12 +83,8 @@ class Scanner:
         # All workers would load their copies onto the same GPU.
         self._workers = workers or (1 if self._loaded.on_gpu else min(cores, MAX_DEFAULT_WORKERS))
 
-    def find(self, videos: AnyPath | Iterable[AnyPath]) -> list[str]:
-        """The files among `videos`, and the videos below its folders, each once."""
-        return self.sort_out(videos)[0]
-
     def sort_out(self, videos: AnyPath | Iterable[AnyPath]) -> tuple[list[str], list[str]]:
-        """What `find` gives, and the files below the folders that it passes over."""
+        """The files among `videos` and the videos below its folders, each once; and the files passed over."""
         paths: list[str] = []
         passed_over: list[str] = []
         findings = Findings()
@@ -115,7 +111,7 @@ class Scanner:
         """A result for each video, in their order, as soon as it is known."""
         if self._scanning:
             raise VidenceError("this Scanner is in the middle of a scan: finish or close() that iterator first")
-        paths = self.find(videos)
+        paths, _ = self.sort_out(videos)
         if evidence := self._request.evidence:
             at_risk = (files_at_risk(Path(evidence), str(Path(self._request.folder, path))) for path in paths)
             check_outputs(chain.from_iterable(at_risk), force=self._force)

@@ -108,9 +108,10 @@ def write_table(
             file.write(",".join(cells) + "\n")
 
 
-def read_text(path: str | Path) -> str:
-    """A UTF-8 file within the limits, with every kind of line end as a newline."""
-    return _opened(_checked_text(Path(path))[0]).read()
+def read_lines(path: str | Path) -> list[tuple[int, str]]:
+    """The numbered lines of a UTF-8 file within the limits, stripped, and without the blank ones."""
+    lines = map(str.strip, _opened(_checked_text(Path(path))[0]))
+    return [(number, text) for number, text in enumerate(lines, 1) if text]
 
 
 def _checked_text(path: Path) -> tuple[bytes, int]:

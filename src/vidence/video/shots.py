@@ -70,10 +70,10 @@ def find_subshots(
     firsts = [0, *_cuts(times, changes, threshold)]
     bounds = [0.0, *times[firsts[1:]].tolist(), coverage.duration]
     subshots = []
-    for (start, end), own_times, (shot, part) in zip(
+    for (start, end), frame_times, (shot, part) in zip(
         pairwise(bounds), np.split(times, firsts[1:]), join_subshots(bounds, shortest_shot), strict=True
     ):
-        keyframe_time = float(own_times[np.abs(own_times - (start + end) / 2).argmin()])
+        keyframe_time = float(frame_times[np.abs(frame_times - (start + end) / 2).argmin()])
         subshots.append(Subshot(start, end, keyframe_time, shot, part))
     return subshots
 

@@ -10,7 +10,7 @@ from vidence.console import counted
 from vidence.datasets.collection import TEST, TRAIN, Collection, Video
 from vidence.datasets.reading import Findings, clean_label, found_videos, some, video_files
 from vidence.errors import InputError
-from vidence.tables.sheets import place, read_text
+from vidence.tables.sheets import place, read_lines
 
 _ID_LENGTH = 11
 _MAX_ROW_BYTES = 2**20
@@ -91,8 +91,7 @@ def _vector(row: bytes, where: str) -> np.ndarray:
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:
-    lines = [(number, text.strip()) for number, text in enumerate(read_text(path).split("\n"), 1) if text.strip()]
-    if not lines:
+    if not (lines := read_lines(path)):
         raise InputError(f"{path}: is empty")
     return lines
 

@@ -20,7 +20,7 @@ from vidence.datasets.reading import Findings, some
 from vidence.datasets.shot_tables import check_order
 from vidence.datasets.split_names import SPLIT_NAMES
 from vidence.errors import InputError
-from vidence.tables.sheets import read_text
+from vidence.tables.sheets import read_lines
 
 
 def file_name(name: str) -> str:
@@ -41,10 +41,6 @@ def _files(folder: Path | None, suffix: str) -> dict[str, str]:
     """By the folded name of their video."""
     named = ((name.casefold(), path) for name, path in _entries(folder).items())
     return {name.removesuffix(suffix): str(path) for name, path in named if name.endswith(suffix)}
-
-
-def _listed(path: Path) -> list[str]:
-    return [line.strip() for line in read_text(path).split("\n") if line.strip()]
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,7 @@ class Distribution:
         partitions |= {split: path for split, path in lists[tested].items() if split == TEST}
         splits: dict[str, str] = {}
         for split, path in partitions.items():
-            for video in _listed(path):
+            for _, video in read_lines(path):
                 if splits.setdefault(video, split) != split:
                     findings.problems.append(f"{path}: {video} is in the {splits[video]} partition too")
         return cls(development, list(dict.fromkeys([development, tested])), splits)
@@ -114,7 +110,9 @@ class Distribution:
         programs = {}
         for video in self.splits:
             if path := files.get(video.casefold()):
-                programs[video] = [GivenSubshot(name, shot_of(name), math.nan, math.nan) for name in _listed(path)]
+                programs[video] = [
+                    GivenSubshot(name, shot_of(name), math.nan, math.nan) for _, name in read_lines(path)
+                ]
                 check_order(programs[video], str(path), findings)
         return programs
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from vidence.errors import InputError
 from vidence.storage import note_file
-from vidence.tables.sheets import read_text
+from vidence.tables.sheets import read_lines
 
 
 class Rows(NamedTuple):
@@ -33,18 +33,17 @@ class Rows(NamedTuple):
 
 def read_rows(path: str, width: int) -> Rows:
     lines, names, fields = [], [], []
-    for line, text in enumerate(read_text(path).split("\n"), 1):
-        if text and not text.isspace():
-            numbers, _, name = text.partition("%")
-            cells, name = numbers.split(), name.strip()
-            if len(cells) != width or not name:
-                raise InputError(
-                    f"{path}, line {line}: expected {width} numbers, a % and the subshot's name, but found "
-                    f"{len(cells)} and {'a' if name else 'no'} name"
-                )
-            lines.append(line)
-            names.append(name)
-            fields += cells
+    for line, text in read_lines(path):
+        numbers, _, name = text.partition("%")
+        cells, name = numbers.split(), name.strip()
+        if len(cells) != width or not name:
+            raise InputError(
+                f"{path}, line {line}: expected {width} numbers, a % and the subshot's name, but found "
+                f"{len(cells)} and {'a' if name else 'no'} name"
+            )
+        lines.append(line)
+        names.append(name)
+        fields += cells
     values = np.fromiter(map(_number, fields), np.float64, len(fields)).reshape(-1, width)
     if len(wrong := np.flatnonzero(~(np.abs(values) <= np.finfo(np.float32).max))):
         raise InputError(f"{path}, line {lines[wrong[0] // width]}: {fields[wrong[0]][:40]!r} is not a finite number")

@@ -60,19 +60,10 @@ def write_detections(
     write_table(path, ("TrialID", "Score"), rows, quote_all=True)
 
 
-def write_thresholds(
-    path: Path,
-    thresholds: Mapping[str, float],
-    detection_hours: Mapping[str, float] | None = None,
-    training_hours: Mapping[str, float] | None = None,
-) -> None:
-    """`<id>.threshold.csv`. Times that are not given are left blank.
-
-    NIST's MED12 profile needs the column EAGTPT, and its MED11 profile ignores it.
-    """
-    times = {"DetectionTPT": detection_hours or {}, "EAGTPT": training_hours or {}}
-    rows = ((event, thresholds[event], *(hours.get(event) for hours in times.values())) for event in sorted(thresholds))
-    write_table(path, ("EventID", "DetectionThreshold", *times), rows, quote_all=True)
+def write_thresholds(path: Path, thresholds: Mapping[str, float]) -> None:
+    """`<id>.threshold.csv`, with blank times. NIST's MED12 profile needs EAGTPT, and its MED11 profile ignores it."""
+    rows = ((event, thresholds[event], None, None) for event in sorted(thresholds))
+    write_table(path, ("EventID", "DetectionThreshold", "DetectionTPT", "EAGTPT"), rows, quote_all=True)
 
 
 def _is_target(cell: str) -> bool:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from vidence.errors import InputError
 from vidence.metrics.ranking import trec_order
 from vidence.storage import atomic_path, write_text
-from vidence.tables.sheets import place, read_bytes, read_text
+from vidence.tables.sheets import place, read_bytes, read_lines
 
 Qrels = dict[str, dict[str, int]]
 """Topic -> item -> judgement: positive for relevant, 0 for not relevant, -1 for pooled but not judged."""
@@ -32,7 +32,7 @@ def read_qrels(path: str | Path) -> Qrels:
             raise ValueError
         return int(fields[3])
 
-    return _read_lines(path, judgement, "topic, 0, item and a whole-number judgement")
+    return _read_topics(path, judgement, "topic, 0, item and a whole-number judgement")
 
 
 def read_trec_run(path: str | Path) -> Run:
@@ -43,7 +43,7 @@ def read_trec_run(path: str | Path) -> Run:
             raise ValueError
         return value
 
-    return _read_lines(path, score, "topic, Q0, item, rank, a score such as 0.25, and tag")
+    return _read_topics(path, score, "topic, Q0, item, rank, a score such as 0.25, and tag")
 
 
 def write_qrels(path: str | Path, qrels: Mapping[str, Mapping[str, int]]) -> None:
@@ -104,15 +104,11 @@ def read_xml_runs(path: str | Path) -> dict[str, Run]:
 
 
 def write_xml_run(
-    path: str | Path,
-    run: Mapping[str, Mapping[str, float]],
-    system: str,
-    depth: int | None = 2000,
-    description: str = "",
+    path: str | Path, run: Mapping[str, Mapping[str, float]], system: str, depth: int | None = 2000
 ) -> None:
     """A TRECVID submission of training type A. The run's topics are concept numbers."""
     root = ElementTree.Element(_RESULTS)
-    result = ElementTree.SubElement(root, _RUN, trType="A", sysId=system, priority="1", desc=description)
+    result = ElementTree.SubElement(root, _RUN, trType="A", sysId=system, priority="1", desc="")
     for topic, scores in run.items():
         items = ElementTree.SubElement(result, _TOPIC, fNum=topic)
         for rank, shot in enumerate(ranked_items(scores, depth), 1):
@@ -130,15 +126,15 @@ def _field(text: str) -> str:
     return re.sub(r"\s|^#", lambda match: quote(match[0]), text)
 
 
-def _read_lines(
+def _read_topics(
     path: str | Path, value_of: Callable[[Sequence[str]], _Value], expected: str
 ) -> dict[str, dict[str, _Value]]:
     topics: dict[str, dict[str, _Value]] = {}
     problems = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields = line.split()
-        if not fields or fields[0].startswith("#"):
+    for number, line in read_lines(path):
+        if line.startswith("#"):
             continue
+        fields = line.split()
         try:
             value = value_of(fields)
         except ValueError:

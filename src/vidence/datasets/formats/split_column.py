@@ -16,18 +16,18 @@ _FLAGS = {"", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "y", "n", "x
 _LEAST_TEST_SHARE = 0.05
 
 
-def split_column(table: Table, own_columns: Sequence[str], findings: Findings) -> str:
+def split_column(table: Table, other_columns: Sequence[str], findings: Findings) -> str:
     """`split`, which the table may lack, unless that is blank and another column reads like it."""
     if any(table.columns.get("split", ())):
         return "split"
-    splits = {column: split_names(_commonest(table.columns[column])) for column in own_columns}
-    found = [column for column in own_columns if _holds_splits(column, table.columns[column], splits[column])]
+    splits = {column: split_names(_commonest(table.columns[column])) for column in other_columns}
+    found = [column for column in other_columns if _holds_splits(column, table.columns[column], splits[column])]
     if len({tuple(map(splits[column].get, table.columns[column])) for column in found}) > 1:
         raise InputError(f"{table.path}: each of the columns {some(found)} holds a split. Call one of them 'split'.")
     if found:
         findings.notes.append(f"{table.path}: the column {found[0]!r} gives the split.")
         return found[0]
-    for column in own_columns:
+    for column in other_columns:
         if _flags_a_side(column, table.columns[column]):
             raise InputError(
                 f"{table.path}: the column {column!r} seems to give a split. "

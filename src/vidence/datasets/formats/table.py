@@ -41,10 +41,10 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
     table = read_table(path, _COLUMNS[:1], _COLUMNS[1:], _ALIASES)
     if not table.rows:
         raise InputError(f"{path}: lists no videos")
-    own_columns = [name for name in table.columns if name not in _COLUMNS]
-    split_from = split_column(table, own_columns, findings)
+    other_columns = [name for name in table.columns if name not in _COLUMNS]
+    split_from = split_column(table, other_columns, findings)
     sides = table.columns.get(split_from, [""] * len(table.lines))
-    _note_near_columns(table, [name for name in own_columns if name != split_from], findings)
+    _note_near_columns(table, [name for name in other_columns if name != split_from], findings)
     splits = split_names(set(sides))
     has_split = bool(set(splits.values()) - {UNLABELLED})
     relative = [posixpath.normpath(row.cells["path"].replace("\\", "/")) for row in table.rows]
@@ -76,7 +76,7 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
             clean_name(row.cells.get("group", "")) or name,
             size,
             stamp,
-            columns={column: row.cells[column] for column in own_columns},
+            columns={column: row.cells[column] for column in other_columns},
         )
         if name in SPREADSHEET_ERRORS or video.group in SPREADSHEET_ERRORS:
             faults.append(
@@ -96,9 +96,9 @@ def read_video_table(path: Path, segments: Sequence[SegmentRow], findings: Findi
     return Collection(tuple(video for _, video in videos.values()), tuple(sorted(events)))
 
 
-def _note_near_columns(table: Table, own_columns: Sequence[str], findings: Findings) -> None:
+def _note_near_columns(table: Table, other_columns: Sequence[str], findings: Findings) -> None:
     absent = [name for name in _COLUMNS if name not in table.columns]
-    for column in own_columns:
+    for column in other_columns:
         for meant in difflib.get_close_matches(column.lower(), absent, 1, 0.75):
             findings.notes.append(f"{table.path}: the column {column!r} is only carried along. Should it be {meant!r}?")
 

@@ -7,7 +7,7 @@ from vidence.config.datasets import TrecvidDataset
 from vidence.datasets.collection import Collection
 from vidence.datasets.concept_data import ConceptData
 from vidence.datasets.formats.columbia374 import Distribution
-from vidence.datasets.formats.trecvid_shots import read_keyframes, read_shot_reference
+from vidence.datasets.formats.trecvid_shots import find_keyframes, read_shot_reference
 from vidence.datasets.reading import Findings, file_state, video_files
 from vidence.errors import InputError
 
@@ -21,7 +21,7 @@ def read_trecvid(settings: TrecvidDataset, findings: Findings) -> Collection:
         )
     distribution = Distribution.open(settings, findings)
     programs = distribution.programs(findings)
-    keyframes = read_keyframes(settings.keyframes, findings) if settings.keyframes else {}
+    keyframes = find_keyframes(settings.keyframes, findings) if settings.keyframes else {}
     references = read_shot_reference(settings.shot_reference, findings) if settings.shot_reference else {}
     listed = video_files(settings.videos, findings)[0] if settings.videos else []
     on_disk = {PurePosixPath(name).stem.casefold(): f"{settings.videos}/{name}" for name in listed}

@@ -74,7 +74,7 @@ def _seconds(pattern: re.Pattern[str], text: str) -> float:
     return 3600 * hours + 60 * minutes + seconds + fractions / (per_second or 1)
 
 
-def read_keyframes(folder: Path, findings: Findings) -> dict[str, list[GivenSubshot]]:
+def find_keyframes(folder: Path, findings: Findings) -> dict[str, list[GivenSubshot]]:
     """By the name of their folder, in order. A shot's RKF counts only when it has no NRKF."""
     found: dict[str, dict[tuple[int, int], GivenSubshot]] = defaultdict(dict)
     for name in video_files(folder, findings)[1]:
