@@ -10,7 +10,8 @@ from scipy import sparse
 from benchmarks.timing import timed
 from vidence import MISVM, ProportionSVM
 from vidence.console.text import format_table
-from vidence.events.fusion import fuse_out_of_fold, join_features
+from vidence.events.joint import join_features
+from vidence.events.late_fusion import fuse_out_of_fold
 from vidence.learn.bags import Bags
 
 FRAMES, WORDS, DRAWS = 20, 1000, 100

@@ -4,8 +4,8 @@ from sklearn.metrics import average_precision_score
 from support.bags import event_bags
 
 from vidence import ProportionSVM
-from vidence.events.detector import nearest_frames
-from vidence.events.fusion import fuse_out_of_fold, fusion_weights, join_features, split_scorer
+from vidence.events.joint import join_features, nearest_frames, split_scorer
+from vidence.events.late_fusion import fuse_out_of_fold, fusion_weights
 from vidence.learn.bags import Bags
 from vidence.learn.scorer import Scorer, score_frames
 

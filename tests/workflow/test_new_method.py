@@ -41,3 +41,9 @@ def test_a_method_takes_one_module_and_one_line_and_retrains_no_other(tmp_path):
 
     toy.write_text(TOY.replace("weighs_by_length=False", "weighs_by_length=True"))
     assert project.work_of_run("tables") == {"cells": 2, "fits": 1}
+
+    # What is made of the fits is no part of their keys.
+    for name in ("events/intervals", "events/choice", "events/detector", "events/late_fusion", "learn/calibration"):
+        with (tmp_path / f"src/vidence/{name}.py").open("a") as module:
+            module.write("EDITED = True\n")
+    assert project.work_of_run("tables") == {}

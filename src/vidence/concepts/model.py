@@ -65,7 +65,7 @@ class ConceptModel:
         from vidence.learn.calibration import calibrate  # SciPy is slow to import, and scoring needs none
 
         columns, calibrations = list(sets[0].detectors), []
-        ordered = (group for name in DIMENSIONS for group in sets if group.feature == name)
+        ordered = [group for name in DIMENSIONS for group in sets if group.feature == name]
         sets = [group._replace(detectors=dict(enumerate(group.detectors.values()))) for group in ordered]
         bank = DetectorBank.of(sets, len(columns), fusion)
         for column, subshot_scores in zip(columns, bank.fuse(out_of_fold(sets)).T, strict=True):

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vidence.events.detector import nearest_frames
-from vidence.events.fusion import join_features
+from vidence.events.joint import join_features, nearest_frames
 from vidence.events.labels import EventLabels
 from vidence.events.packs import Pack
 from vidence.fingerprint import array_digest, code_digest, digest

@@ -59,10 +59,3 @@ class EventDetector:
         if not parts:
             raise ValueError("a detector reads no feature")
         return cls(Choice.restore(description["choice"]), parts)
-
-
-def nearest_frames(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """For each of the `wanted` times, the frame nearest to it. Features may have been sampled at different times."""
-    if np.array_equal(times, wanted):
-        return np.arange(len(times))
-    return np.searchsorted((times[:-1] + times[1:]) / 2, wanted)

@@ -1,4 +1,9 @@
-"""Late fusion of one event's detectors, by the weights that `fusion` defines."""
+"""Late fusion adds the video scores s_f of detectors that were trained apart:
+
+    s = Σ_f v_f s_f / σ_f,   v = argmin_{v ≥ 0} mean (Σ_f v_f z_f − z_y)² + RIDGE |v|²,   scaled to Σ v_f = 1
+
+where σ_f is the deviation of the out-of-fold scores, z_f these scores standardised, and z_y the standardised labels.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,13 +13,32 @@ import numpy as np
 from vidence.events.aligned_packs import AlignedPacks
 from vidence.events.choice import PER_PART, Candidate
 from vidence.events.detector import EventDetector
-from vidence.events.fusion import fuse_out_of_fold, fusion_weights
 from vidence.events.names import BEST, LATE_FUSION
 from vidence.events.refit import EventDetectors, Refitted
 from vidence.events.selection import measure_folds, settle_choice
 from vidence.events.validation import SUMMARIES
 
-_TOO_FEW = "fewer than two features have a detector to fuse"
+RIDGE = 0.5  # against variances of 1: with few positives, it keeps similar detectors' weights similar
+
+
+def fusion_weights(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """v_f / σ_f, from out-of-fold scores, videos x features. If no feature helps, all count alike."""
+    from scipy.optimize import nnls
+
+    spreads = np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1)
+    count = scores.shape[1]
+    design = np.vstack([(scores - scores.mean(axis=0)) / spreads, (RIDGE * len(scores)) ** 0.5 * np.eye(count)])
+    shares, _ = nnls(design, np.append(positive - positive.mean(), np.zeros(count)))
+    return np.asarray((shares / shares.sum() if shares.any() else 1 / count) / spreads)
+
+
+def fuse_out_of_fold(scores: np.ndarray, positive: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Each fold's fused scores, with weights from the other folds, so that their AP is not flattered by the fit."""
+    fused = np.zeros(len(scores))
+    for fold in np.unique(folds):
+        inside = folds == fold
+        fused[inside] = (scores[inside] * fusion_weights(scores[~inside], positive[~inside])).sum(axis=1)
+    return fused
 
 
 def fuse_features(
@@ -34,7 +58,7 @@ def fuse_features(
     used, fused = np.flatnonzero(labels), EventDetectors(features[0].event, LATE_FUSION)
     for name, team in teams.items():
         if len(team) < 2:
-            fused.skipped[name] = _TOO_FEW
+            fused.skipped[name] = "fewer than two features have a detector to fuse"
             continue
         first = next(iter(team))
         folds = np.asarray(features[first].folds)[packs.positions[first][used]]

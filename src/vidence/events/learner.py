@@ -1,15 +1,13 @@
 """One method on the packs of one or more features, for any event."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from vidence.events.aligned_packs import AlignedPacks
-from vidence.events.detector import Part
-from vidence.events.fusion import split_scorer
 from vidence.learn.methods.registry import method_named
 from vidence.learn.mil.instances import SHOT
 from vidence.learn.scorer import Scorer
@@ -32,23 +30,17 @@ class Learner:
         """`settings` are the arguments of `Trainer`. `cuts` are each video's, in seconds; one without is one shot."""
         self.packs, self.settings = packs, settings
         self.shot_starts = _first_frames_of_shots(packs, cuts) if SHOT in settings.get("granularities", ()) else None
-        self._pooled = [rooted and not method_named(settings["method"]).sees_frames for rooted in packs.rooted]
+        self.pooled = [rooted and not method_named(settings["method"]).sees_frames for rooted in packs.rooted]
+        """For each pack, whether the method trains on its videos' pooled histograms."""
 
     @cached_property
     def trainer(self) -> Trainer:
-        videos = self.packs.video_vectors() if any(self._pooled) else None
+        videos = self.packs.video_vectors() if any(self.pooled) else None
         return Trainer(self.packs.bags, **self.settings, cuts=self.shot_starts, videos=videos)
 
     def fit(self, labels: np.ndarray, cell: Cell) -> Trained:
         ((_, fit),) = self.trainer.fit_cells(labels, [cell])
         return Trained(self.trainer.scorer(fit), bool(fit.collapsed), float(fit.positive_share), bool(fit.converged))
-
-    def parts(self, trained: Trained) -> list[Part]:
-        scorers = split_scorer(trained.scorer, [pack.feature.dimensions for pack in self.packs.members])
-        return [
-            Part(name, replace(scorer, pooled=pooled))
-            for name, scorer, pooled in zip(self.packs.names, scorers, self._pooled, strict=True)
-        ]
 
 
 def _first_frames_of_shots(packs: AlignedPacks, cuts: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from vidence.errors import InputError
-from vidence.events.detector import EventDetector, nearest_frames
+from vidence.events.detector import EventDetector
 from vidence.events.intervals import Interval, find_intervals
+from vidence.events.joint import nearest_frames
 from vidence.events.tracks import Track, Tracker
 from vidence.features.feature import Feature
 from vidence.learn.scorer import Scorer

@@ -7,8 +7,9 @@ from typing import cast
 import numpy as np
 
 from vidence.events.choice import Candidate, Recipe
-from vidence.events.detector import EventDetector
-from vidence.events.learner import Learner
+from vidence.events.detector import EventDetector, Part
+from vidence.events.joint import split_scorer
+from vidence.events.learner import Learner, Trained
 from vidence.events.selection import settle_choice
 from vidence.events.validation import SUMMARIES, HeldOut
 from vidence.learn.trainer import Cell
@@ -56,7 +57,7 @@ def refit_best(
             )
             how = learner.packs.names, dict(learner.settings), choice.method, cell, fold_size
             recipe = Recipe(*how, trained.positive_share, trained.converged)
-            return Refitted(EventDetector(choice, learner.parts(trained)), [recipe], held_out)
+            return Refitted(EventDetector(choice, _parts(learner, trained)), [recipe], held_out)
     return None
 
 
@@ -75,8 +76,16 @@ def final_detector(
                 break
             weight = 1.0 if recipe.weight is None else recipe.weight
             parts += [
-                replace(p, scorer=p.scorer.scaled(weight), pooling=recipe.pooling) for p in learner.parts(trained)
+                replace(p, scorer=p.scorer.scaled(weight), pooling=recipe.pooling) for p in _parts(learner, trained)
             ]
         else:
             return EventDetector(option.detector.choice, parts)
     return None
+
+
+def _parts(learner: Learner, trained: Trained) -> list[Part]:
+    scorers = split_scorer(trained.scorer, [pack.feature.dimensions for pack in learner.packs.members])
+    return [
+        Part(name, replace(scorer, pooled=pooled))
+        for name, scorer, pooled in zip(learner.packs.names, scorers, learner.pooled, strict=True)
+    ]

@@ -26,10 +26,8 @@ def score_test_videos(
     spans = {video: (slice(starts[n], starts[n + 1]), durations[n]) for n, video in enumerate(videos)}
     for event in events:
         result.candidates[event.event], result.skipped[event.event] = event.candidates, event.skipped
-        detectors, intervals = (
-            [refitted.detector for refitted in event.detectors.values()],
-            test.intervals_of(event.event),
-        )
+        detectors = [refitted.detector for refitted in event.detectors.values()]
+        intervals = test.intervals_of(event.event)
         shown = max((d.choice for d in detectors), key=lambda c: (c.method == SHOWN_METHOD, c.merit), default=None)
         for refitted, (frames, pooled) in zip(event.detectors.values(), _score(detectors, packs, which), strict=True):
             choice, localisation = refitted.detector.choice, None

@@ -89,9 +89,7 @@ class _Fitter:
         positives, negatives, fit = (labels > 0).sum(), (labels < 0).sum(), None
         for C in Cs:
             if positives and negatives:
-                costs = (
-                    C * np.abs(labels) * (positives + negatives) / np.where(labels > 0, 2 * positives, 2 * negatives)
-                )
+                costs = C * np.abs(labels) * (positives + negatives) / (2 * np.where(labels > 0, positives, negatives))
                 fit = self._solver.solve(labels, costs, fit)
                 yield Solution(fit.coef, fit.scores - fit.intercept, fit.intercept)
             else:

@@ -1,12 +1,5 @@
-"""Two ways to use several features.
+"""The joint model: the instances that F features see at one time have one hidden label, and are scored together.
 
-Late fusion adds the video scores s_f of detectors that were trained apart:
-
-    s = Σ_f v_f s_f / σ_f,   v = argmin_{v ≥ 0} mean (Σ_f v_f z_f − z_y)² + RIDGE |v|²,   scaled to Σ v_f = 1
-
-where σ_f is the deviation of the out-of-fold scores, z_f these scores standardised, and z_y the standardised labels.
-
-The joint model gives the instances that F features see at one time a single hidden label, and scores them together:
 f = Σ_f w_f·x_f / √F + b. That is any of the linear methods on the joined vector, whose length √F keeps near 1.
 """
 
@@ -18,28 +11,14 @@ import numpy as np
 from vidence.learn.bags import Bags, index_type, members_of, starts_of
 from vidence.learn.scorer import Scorer
 
-RIDGE = 0.5  # against variances of 1: with few positives, it keeps similar detectors' weights similar
 _FRAMES_AT_ONCE = 1024
 
 
-def fusion_weights(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
-    """v_f / σ_f, from out-of-fold scores, videos x features. If no feature helps, all count alike."""
-    from scipy.optimize import nnls
-
-    spreads = np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 1)
-    count = scores.shape[1]
-    design = np.vstack([(scores - scores.mean(axis=0)) / spreads, (RIDGE * len(scores)) ** 0.5 * np.eye(count)])
-    shares, _ = nnls(design, np.append(positive - positive.mean(), np.zeros(count)))
-    return np.asarray((shares / shares.sum() if shares.any() else 1 / count) / spreads)
-
-
-def fuse_out_of_fold(scores: np.ndarray, positive: np.ndarray, folds: np.ndarray) -> np.ndarray:
-    """Each fold's fused scores, with weights from the other folds, so that their AP is not flattered by the fit."""
-    fused = np.zeros(len(scores))
-    for fold in np.unique(folds):
-        inside = folds == fold
-        fused[inside] = (scores[inside] * fusion_weights(scores[~inside], positive[~inside])).sum(axis=1)
-    return fused
+def nearest_frames(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each of the `wanted` times, the frame nearest to it. Features may have been sampled at different times."""
+    if np.array_equal(times, wanted):
+        return np.arange(len(times))
+    return np.searchsorted((times[:-1] + times[1:]) / 2, wanted)
 
 
 def join_features(features: Sequence[Bags], frames: Sequence[np.ndarray], bag_starts: np.ndarray) -> Bags:
