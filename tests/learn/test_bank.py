@@ -173,10 +173,3 @@ def test_data_frames_are_read_by_their_column_names():
     assert bank.score(turned, labels[["outer", "inner"]]) == bank.score({"mine": X}, Y)
     with pytest.raises(InputError, match="mine: lacks the columns 'x0'"):
         bank.decision_function({"mine": shots.rename(columns={"x0": "id"})})
-
-
-def test_a_pickle_of_the_first_release_still_scores():
-    bank, old = small_bank().fit(X, Y), small_bank()
-    released = {"scalers_", "support_vectors_", "skipped_", "n_concepts_", "detectors_"}
-    vars(old).update({name: vars(bank)[name] for name in released})
-    assert old.score(X, Y) == bank.score(X, Y)

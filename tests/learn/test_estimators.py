@@ -147,16 +147,6 @@ def test_k_matters_to_top_k_alone(pooling):
     assert np.array_equal(model.predict(bags), scores > 0)
 
 
-def test_a_pickle_of_the_first_release_still_scores():
-    released = {"scorer_", "intercept_", "classes_", "pooling_", "n_features_in_"}
-    bags, y = manuals_bags(40)
-    model = ProportionSVM().fit(bags, y)
-    old = clone(model)
-    vars(old).update({name: vars(model)[name] for name in released})
-    assert np.array_equal(old.decision_function(bags), model.decision_function(bags))
-    assert np.array_equal(old.predict(bags), y)
-
-
 @each_estimator
 def test_data_frames_are_read_by_their_column_names(estimator):
     bags, y = event_bags()

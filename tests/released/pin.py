@@ -4,6 +4,7 @@ The videos are synthetic. `test_stored_data.py` holds every later version to the
 """
 
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -58,6 +59,22 @@ def answers(folder):
         hits = vidence.search(query, folder / "index", top=5).hits
         found[f"search {query}"] = [[hit.video, hit.shot, hit.start, hit.end, hit.score] for hit in hits]
     return json.loads(json.dumps(found))
+
+
+def pin_pickles(path):
+    """Fitted estimators and a bank, each with an input and its scores."""
+    random, y = np.random.default_rng(0), np.arange(12) % 3 == 0
+    bags = [np.float32(random.random((4, 3)) + positive) / 2 for positive in y]
+    shots = {"mine": random.normal(size=(40, 3))}
+    estimators = [
+        vidence.ProportionSVM(Cp=1000),
+        vidence.MISVM(kernel="rbf"),
+        vidence.MISVM("bag", feature_map="chi2"),
+        vidence.VideoBoWSVM(C=10, pooling="top_k"),
+    ]
+    fitted = [(estimator.fit(bags, y), bags) for estimator in estimators]
+    fitted.append((vidence.ConceptBank().fit(shots, shots["mine"][:, :2] > 0), shots))
+    path.write_bytes(pickle.dumps([(model, X, model.decision_function(X)) for model, X in fitted], protocol=4))
 
 
 def write_clip(path, number):
@@ -118,6 +135,7 @@ def pin(folder, study):
     shutil.copytree(study / "videos", folder / "videos")
     shutil.copy(study / "videos.csv", folder)
     (folder / "config.yaml").write_text(yaml.safe_dump(BASE))
+    pin_pickles(folder / "estimators.pickle")
     (folder / "answers.json").write_text(json.dumps(answers(folder), indent=1) + "\n")
 
 

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import yaml
 from released.pin import answers
 from support.workflow import Project, read_csv
 
+from vidence.errors import InputError
 from vidence.storage import load_archive
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
@@ -43,6 +45,19 @@ def test_the_names_in_its_docs_can_be_imported(release):
 @each_release
 def test_models_and_the_index_give_the_same_answers(release):
     assert_gives(answers(release), json.loads((release / "answers.json").read_text()))
+
+
+@each_release
+def test_pickled_estimators_and_banks_give_the_same_scores(release):
+    for model, X, scores in pickle.loads((release / "estimators.pickle").read_bytes()):
+        assert_gives(model.decision_function(X).tolist(), scores.tolist(), repr(model))
+
+
+def test_a_pickle_without_a_threshold_predicts_only_with_the_pooling_that_it_trained_for():
+    (mean, bags, scores), *_, (top_k, _, _), _ = pickle.loads((RELEASES[0] / "estimators.pickle").read_bytes())
+    assert mean.predict(bags).tolist() == (scores > 0).tolist()
+    with pytest.raises(InputError, match="fit again"):
+        top_k.predict(bags)
 
 
 @each_release
