@@ -8,6 +8,7 @@ from support.event_models import arrays_with, column_model
 from support.workflow import read_csv
 
 from vidence.cli import main
+from vidence.console.progress import Display
 
 
 @pytest.fixture(autouse=True)
@@ -93,3 +94,11 @@ def test_an_interrupt_keeps_the_videos_that_are_done(folder):
         assert "Interrupted" in process.stderr.read()
     assert process.returncode == 130
     assert json.loads((folder / "found.json").read_text())[0]["video"] == "in/x/a.npy"
+
+
+@pytest.mark.parametrize(("options", "interruptions"), [([], 3), (["-o", "found.csv"], 1)])
+def test_the_bar_makes_way_only_for_what_is_printed(monkeypatch, options, interruptions):
+    cleared = []
+    monkeypatch.setattr(Display, "clear", lambda display: cleared.append(display))
+    assert detect("gone.npy", "in", *options) == 1
+    assert len(cleared) == interruptions + 1  # and once at the end

@@ -63,3 +63,9 @@ def test_a_mistyped_path_is_not_taken_for_our_profile(parsed):
 
 def test_only_a_second_verbose_is_snakemakes(parsed):
     assert [parsed(*["--verbose"] * times).verbose for times in range(3)] == [False, False, True]
+
+
+def test_only_the_config_is_asked_for(capsys):
+    with pytest.raises(SystemExit):
+        main(["run"])
+    assert capsys.readouterr().err.endswith("required: config\n")

@@ -70,3 +70,14 @@ def test_a_long_video_gets_a_time_left_over_all_its_readings(clock, tmp_path):
     for clock[0], second in ((1, 0), (10, 2), (25, 1)):
         reached(second)
     assert [position.seconds_left for position in sent] == [None, pytest.approx(30), pytest.approx(15)]
+
+
+def test_bars_return_at_once_after_making_way(clock, capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    display = Display()
+    clock[0] = 10
+    for title in ("first", "second"):
+        display.show([Bar(title)])
+        display.clear()
+        assert title in capsys.readouterr().err

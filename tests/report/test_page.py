@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 from support.clips import moving_pictures, plain_decode, write_clip
-from support.pages import generated_task, page_data, write
+from support.pages import PROVENANCE, generated_task, page_data, write
 
 from vidence.report.html.analysis import analyse
 from vidence.report.html.cards import TIMELINE_STEPS
 from vidence.report.html.inputs import Place, Subject, Task, Timeline
 from vidence.report.html.media import Media
+from vidence.report.html.page import write_page
 
 ITEMS = [f"v{n}" for n in range(200)]
 
@@ -112,3 +113,10 @@ def test_users_text_adds_no_element_or_attribute(tmp_path):
     assert structure("</script></title><!--<img src=x onerror=\"alert(1)\" a='{{ 7 * 7 }}'>\udcff") == structure(
         "plain"
     )
+
+
+@pytest.mark.parametrize(("count", "words"), [(1, "test video is a copy"), (2, "test videos are copies")])
+def test_copies_are_counted_in_good_grammar(tmp_path, count, words):
+    provenance = {"videos": {"test videos identical to a training video": count}}
+    write_page(tmp_path / "r.html", "name", "", [], [], PROVENANCE | provenance, seed=0)
+    assert words in (tmp_path / "r.html").read_text(encoding="utf-8")

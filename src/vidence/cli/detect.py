@@ -53,13 +53,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     kind = chosen_format(options, _FORMATS)
     settings = {name: getattr(options, name) for name in _SCANNER_OPTIONS}
-    status = _Status(options.quiet)
+    status = _Status(options.quiet, prints_results=options.output is None)
     with Scanner(options.model, **settings) as scanner:
         videos, others = scanner.sort_out(options.videos)
         in_a_folder = kind == "vtt" and (len(videos) > 1 or _is_folder(options.output))
         files = _subtitle_files(videos, options.output) if in_a_folder else {}
-        outputs = files.values() if in_a_folder else filter(None, [options.output])
-        check_outputs(outputs, force=options.force, inputs=[options.model, *videos])
+        check_outputs(files.values() or [options.output], force=options.force, inputs=[options.model, *videos])
         results = status.follow(scanner.scan(videos, status.show))
         _name_passed_over(others)
         if in_a_folder:
@@ -108,8 +107,9 @@ def _subtitle_files(videos: Sequence[str], folder: Path | None) -> dict[str, Pat
 class _Status:
     """Progress and problems, on the standard error."""
 
-    def __init__(self, quiet: bool) -> None:
-        self._quiet, self._display, self._start = quiet, Display(), 0.0
+    def __init__(self, quiet: bool, prints_results: bool) -> None:
+        self._quiet, self._prints_results = quiet, prints_results
+        self._display, self._start = Display(), 0.0
         self._failed: list[str] = []
         self._done = self._with_findings = 0
         self._interrupted = False
@@ -130,7 +130,8 @@ class _Status:
         self._start = time.monotonic()
         try:
             for result in results:
-                self._display.clear()
+                if self._prints_results or result.problem or result.note:
+                    self._display.clear()
                 if result.problem:
                     skipped = "" if result.findings else "; skipped"
                     say(printable(f"{result.video}: {result.problem}{skipped}"))

@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> int:
         options.trials = options.trials or _beside(options.qrels, "Ref.csv", "TrialIndex.csv")
         options.thresholds = options.thresholds or _beside(options.run_file, "detection.csv", "threshold.csv")
     inputs = options.run_file, options.qrels, options.trials, options.thresholds
-    check_outputs(filter(None, [options.output]), force=options.force, inputs=inputs)
+    check_outputs([options.output], force=options.force, inputs=inputs)
     findings = Findings()
     rows = _score_med(options, findings) if is_med else _score_trec(options, findings)
     for note in findings.notes:
@@ -140,8 +140,8 @@ def _trec_rows(scores: Run, qrels: Qrels, depth: int | None, level: int) -> Scor
 
 
 def _score_med(options: argparse.Namespace, findings: Findings) -> Scores:
-    index_file, threshold_file = options.trials, options.thresholds
-    index = read_trial_index(index_file) if index_file else None
+    threshold_file = options.thresholds
+    index = read_trial_index(options.trials) if options.trials else None
     with findings.gathering():
         detections = read_detections(options.run_file, index)
     with findings.gathering():

@@ -1,15 +1,13 @@
 """A command's answer, written whole to a file, or else to the standard output."""
 
 import argparse
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from vidence.errors import InputError
 from vidence.storage import atomic_path
-from vidence.tables.sheets import write_table
+from vidence.tables.sheets import csv_lines, write_table
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:
@@ -33,10 +31,7 @@ def write_parts(output: Path | None, parts: Iterable[str]) -> None:
 
 
 def write_csv(output: Path | None, header: Sequence[str], rows: Iterable[tuple]) -> None:
-    if output is not None:
+    if output is None:
+        sys.stdout.buffer.write("".join(csv_lines(header, rows)).encode())  # UTF-8 in any locale
+    else:
         write_table(output, header, rows)
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        write_table(Path(folder, "rows.csv"), header, rows)
-        with Path(folder, "rows.csv").open("rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)

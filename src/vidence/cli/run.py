@@ -29,7 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--verbose", action="count", default=0, help="show Snakemake's and the jobs' messages; twice, for debugging"
     )
-    parser.add_argument("snakemake_options", nargs=argparse.REMAINDER, metavar="...", help="options for Snakemake")
+    rest = parser.add_argument("snakemake_options", nargs=argparse.REMAINDER, metavar="...", help="for Snakemake")
+    rest.required = False  # argparse would ask for it along with a missing config
 
 
 def run(options: argparse.Namespace) -> None:

@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
         raise InputError('give either a query, as in vidence search "boats on water", or --list')
     searcher = Searcher(options.index, synonyms=options.synonyms, split=options.split)
     listing = "".join(printable(concept) + "\n" for concept in searcher.concepts) if options.list else None
-    check_outputs(filter(None, [options.output]), force=options.force, inputs=[options.synonyms], content=listing)
+    check_outputs([options.output], force=options.force, inputs=[options.synonyms], content=listing)
     if listing is not None:
         write_parts(options.output, [listing])
         return 0

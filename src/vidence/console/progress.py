@@ -73,7 +73,7 @@ class Display:
     def clear(self) -> None:
         if self._live:
             self._live.stop()
-            self._live = None
+            self._live, self._due = None, 0
 
     def _draw(self, bars: Sequence[Bar]) -> None:
         from rich.console import Console

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-
 from vidence.detection.evidence_files import evidence_file
 from vidence.detection.results import Finding
-from vidence.storage import atomic_path
+from vidence.report.thumbnails import write_jpeg
 from vidence.video.frames import frames_at
 
 INTERVALS_SHOWN = 5
@@ -24,8 +22,7 @@ def with_evidence(findings: Sequence[Finding], video: str, folder: Path) -> list
     }
     in_order = sorted(files)
     for key, frame in zip(in_order, frames_at(video, [time for time, _ in in_order], as_shown=True), strict=True):
-        with atomic_path(files[key]) as path:
-            path.write_bytes(cv2.imencode(".jpg", frame.image[..., ::-1])[1].tobytes())
+        write_jpeg(files[key], frame.image)
     names = {key: str(file) for key, file in files.items()}
     return [
         replace(f, intervals=tuple(replace(m, evidence=names.get((m.peak_time, f.label))) for m in f.intervals))

@@ -74,7 +74,7 @@ def _warnings(said: Iterable[tuple[str, Remarks]]) -> Iterator[str]:
         shown = WARNINGS_PER_RULE if rule else WARNINGS_OF_THE_PLAN
         yield from warnings[:shown]
         if hidden := len(warnings[shown:]):
-            yield f"... and {hidden:,} more"
+            yield f"... and {hidden:,} more, " + (f"in the logs of the rule {rule}" if rule else "printed at the start")
 
 
 def _next_steps(workflow: Any, jobs: list[Any]) -> Iterable[str]:

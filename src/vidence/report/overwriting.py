@@ -34,12 +34,12 @@ _PICTURE = re.compile(re.escape(bytes.fromhex("ffd8ffe000104a4649460001010000010
 
 
 def check_outputs(
-    outputs: Iterable[Path], *, force: bool, inputs: Iterable[str | Path | None] = (), content: str | None = None
+    outputs: Iterable[Path | None], *, force: bool, inputs: Iterable[str | Path | None] = (), content: str | None = None
 ) -> None:
     """Refuse what must not be replaced. Not even `force` replaces `inputs`. `content`, if known, may replace itself."""
     read = {Path(path).resolve() for path in inputs if path}
     problems = []
-    for output in outputs:
+    for output in filter(None, outputs):
         if output.resolve() in read:
             problems.append(f"{output}: this would overwrite an input. Choose another name.")
         elif output.exists() and not output.is_file():

@@ -3,16 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
-
 from vidence.concepts.search.searcher import Hit, SearchResult
 from vidence.errors import VideoError
 from vidence.report.overwriting import check_outputs
-from vidence.report.thumbnails import thumbnail
-from vidence.storage import atomic_path, safe_name
+from vidence.report.thumbnails import thumbnail, write_jpeg
+from vidence.storage import safe_name
 
 
-def with_thumbnails(result: SearchResult, folder: str | Path, force: bool = False) -> SearchResult:
+def with_thumbnails(result: SearchResult, folder: Path, force: bool) -> SearchResult:
     """A shot whose video cannot be read keeps a `thumbnail` of None. `force` also replaces others' files."""
     files = {
         hit.rank: Path(folder, f"{hit.rank:03d}-{safe_name(hit.video)}-{hit.keyframe_time:.3f}s.jpg")
@@ -27,9 +25,7 @@ def _saved(hit: Hit, file: Path | None) -> str | None:
     if file is None or hit.keyframe_time is None:
         return None
     try:
-        image = thumbnail(hit.path, hit.keyframe_time)
+        write_jpeg(file, thumbnail(hit.path, hit.keyframe_time))
     except VideoError:
         return None
-    with atomic_path(file) as temporary:
-        temporary.write_bytes(cv2.imencode(".jpg", image[..., ::-1])[1].tobytes())
     return str(file)

@@ -101,11 +101,15 @@ def read_table(
 def write_table(
     path: str | Path, header: Sequence[str], rows: Iterable[Iterable[object]], *, quote_all: bool = False
 ) -> None:
-    """Write a CSV atomically. Floats keep every digit, None and NaN are blank, and formulas stay text."""
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        for row in chain([header], rows):
-            cells = (_quoted(cell) if quote_all or _NEEDS_QUOTES.search(cell) else cell for cell in map(_written, row))
-            file.write(",".join(cells) + "\n")
+        file.writelines(csv_lines(header, rows, quote_all=quote_all))
+
+
+def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]], *, quote_all: bool = False) -> Iterator[str]:
+    """Floats keep every digit, None and NaN are blank, and formulas stay text."""
+    for row in chain([header], rows):
+        cells = (_quoted(cell) if quote_all or _NEEDS_QUOTES.search(cell) else cell for cell in map(_written, row))
+        yield ",".join(cells) + "\n"
 
 
 def read_lines(path: str | Path) -> list[tuple[int, str]]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from vidence.errors import VideoError
 from vidence.report.html.inputs import Place
+from vidence.report.thumbnails import shrunk
 from vidence.video.frames import frames_at
 from vidence.video.player import picture_start
 
@@ -68,7 +69,5 @@ class Media:
 
 
 def _encoded(bgr: np.ndarray, longest_side: int) -> str:
-    scale = min(1.0, longest_side / max(bgr.shape[:2]))
-    size = max(1, round(bgr.shape[1] * scale)), max(1, round(bgr.shape[0] * scale))
-    small = cv2.resize(bgr, size, interpolation=cv2.INTER_AREA)
+    small = shrunk(bgr, longest_side)
     return base64.b64encode(cv2.imencode(".webp", small, [cv2.IMWRITE_WEBP_QUALITY, QUALITY])[1].tobytes()).decode()
