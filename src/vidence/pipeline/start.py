@@ -18,10 +18,9 @@ from vidence.datasets.contents import Contents
 from vidence.datasets.load import load_collection
 from vidence.errors import InputError, VidenceError
 from vidence.pipeline.concepts.plan import check_concepts, plan_concepts
-from vidence.pipeline.concepts.plan_named import check_names, has_only_names, plan_named
+from vidence.pipeline.concepts.plan_named import check_names, plan_named
 from vidence.pipeline.engine import launching
 from vidence.pipeline.engine.folders import STORED, WORK
-from vidence.pipeline.engine.launching import link_package, uses_conda
 from vidence.pipeline.engine.plan import Plan
 from vidence.pipeline.events.plan import check_only, plan_events
 from vidence.pipeline.features.plan import check_arrays
@@ -52,10 +51,10 @@ def start(workflow: Any, config: Mapping[str, Any], root: Path, wiring: Wiring) 
             files = [_with_demo(root / "config" / "config.yaml", scratch)]
         studies = read_studies(files, overrides)
         plan = plan_run(studies)
-        if not uses_conda(workflow):
+        if not launching.uses_conda(workflow):
             _check_libraries(plan)
         elif runs_jobs:
-            link_package()
+            launching.link_package()
             say("Preparing the conda environments, which takes minutes the first time")
         for study in studies if runs_jobs else ():
             study.save()
@@ -96,12 +95,12 @@ def plan_run(studies: Sequence[Study]) -> Plan:
             say_warning(f"{study.name}: {note}")
         if "events" in study.settings.tasks:
             plan_events(plan, study)
-        parts = {}
-        if "concepts" in study.settings.tasks and not has_only_names(study):
-            parts = plan_concepts(plan, study)
-        if "concepts" in study.settings.tasks and study.config.concepts.names:
-            plan_named(plan, study, parts)
-        plan_report(plan, study, sum(part.size for part in parts.values()))
+        roles, names = {}, study.config.concepts.names
+        if "concepts" in study.settings.tasks and (study.concepts or not names):
+            roles = plan_concepts(plan, study)
+        if "concepts" in study.settings.tasks and names:
+            plan_named(plan, study, roles)
+        plan_report(plan, study, sum(role.size for role in roles.values()))
     plan_published_tables(plan, studies[0].config.published_tables)
     return plan
 

@@ -1,12 +1,14 @@
 """One data set of a run, with what its plans have in common."""
 
+import difflib
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from vidence.concepts.annotation import concepts_of
 from vidence.config.datasets import Dataset
 from vidence.config.run import Config
 from vidence.datasets.array_files import find_arrays
@@ -50,6 +52,12 @@ class Study:
     def present(self, role: str) -> list[Video]:
         return [video for video in self.roles[role] if not video.missing]
 
+    @cached_property
+    def concepts(self) -> list[str]:
+        """The annotated concepts that the config asks for."""
+        only = self.config.concepts.only
+        return [concept for concept in concepts_of(self.collection) if only is None or concept in only]
+
     def save(self) -> None:
         self.contents.save()
         if self.generated_split:
@@ -88,6 +96,13 @@ class Study:
         for source in ordered:
             shards[f"{slot_of(source.size) * count // SLOTS + 1}of{count}"].append(source)
         return shards
+
+
+def unknown_names(wanted: Iterable[str] | None, known: set[str]) -> Iterator[str]:
+    """Those that no data set has, each quoted and with the nearest that one has."""
+    for name in wanted or ():
+        if known and name not in known:
+            yield f"`{name}`" + "".join(f"; did you mean `{n}`?" for n in difflib.get_close_matches(name, known, n=1))
 
 
 def source_of(video: Video) -> Source:

@@ -1,7 +1,6 @@
 """Plan a bank of concept detectors: training, scoring, the runs and the results."""
 
-import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from vidence.concepts.annotation import concepts_of
 from vidence.config.concepts import Concepts
@@ -13,7 +12,7 @@ from vidence.pipeline.concepts.plan_chain import check_runs, plan_chain
 from vidence.pipeline.concepts.plan_subshots import RolePlan, plan_roles
 from vidence.pipeline.concepts.plan_training import plan_bundles, threads_for
 from vidence.pipeline.engine.plan import Plan, Resources, file_states
-from vidence.pipeline.study import Study
+from vidence.pipeline.study import Study, unknown_names
 
 
 def check_concepts(config: Concepts, studies: Iterable[Study]) -> list[str]:
@@ -22,24 +21,18 @@ def check_concepts(config: Concepts, studies: Iterable[Study]) -> list[str]:
     problems = [problem for study in studies for problem in check_runs(study)]
     if config.runs and not studies:
         problems.append("`concepts.runs` is set, but no data set runs concepts: give one `tasks: [concepts]`")
-    return problems + [
-        f"`concepts.only`: no data set has the concept `{concept}`"
-        + "".join(f"; did you mean `{near}`?" for near in difflib.get_close_matches(concept, known, n=1))
-        for concept in config.only or ()
-        if known and concept not in known
-    ]
+    return problems + [f"`concepts.only`: no data set has the concept {n}" for n in unknown_names(config.only, known)]
 
 
 def plan_concepts(plan: Plan, study: Study) -> dict[str, RolePlan]:
     config, data, whole = study.config.concepts, study.collection.concepts, study.wildcards()
-    concepts = [concept for concept in concepts_of(study.collection) if config.only is None or concept in config.only]
-    if not concepts:
+    if not (concepts := study.concepts):
         raise InputError(f"{study.name}: it has no concept to detect. Give `segments`, `annotations` or labels.")
-    roles = plan_roles(plan, study, concepts)
+    roles = plan_roles(plan, study)
     if data.models:
-        _plan_released_models(plan, study, concepts)
+        _plan_released_models(plan, study)
     else:
-        _plan_training(plan, study, concepts, roles.get(TRAIN))
+        _plan_training(plan, study, roles.get(TRAIN))
     for role, role_plan in roles.items():
         if role != TRAIN or data.models or config.export:  # the runs take the training subshots' out-of-fold scores
             scoring = _sized(role_plan.size, len(concepts), 60, threads_for(role_plan))
@@ -47,7 +40,7 @@ def plan_concepts(plan: Plan, study: Study) -> dict[str, RolePlan]:
     everything = _sized(sum(role_plan.size for role_plan in roles.values()), len(concepts), 50)
     plan.add("concept_runs", whole, everything)
     if config.runs:
-        plan_chain(plan, study, concepts, roles)
+        plan_chain(plan, study, roles)
     if config.export:
         slow, folder = Resources(everything.memory_mb, 4 * everything.minutes), study.results("concepts", "columbia374")
         plan.add("export_columbia374", whole, slow, name=study.name, folder=folder)
@@ -62,11 +55,11 @@ def _sized(subshots: int, concepts: int, bytes_per_score: float, threads: int = 
     return Resources(1000 + (subshots * 3000 + scores * bytes_per_score) / 1e6, 5 + scores / 2e6, threads)
 
 
-def _plan_training(plan: Plan, study: Study, concepts: Sequence[str], train: RolePlan | None) -> None:
+def _plan_training(plan: Plan, study: Study, train: RolePlan | None) -> None:
     if train is None or len({v.group for v in study.present(TRAIN) if v.split == TRAIN}) < 2:
         raise InputError(f"{study.name}: concepts need training videos in two or more groups")
     config = study.config.concepts
-    training = plan_bundles(study, concepts, train, config.negatives)
+    training = plan_bundles(study, train, config.negatives)
     for feature in DIMENSIONS:
         for number, bundle in enumerate(training.bundles, 1):
             train.add(
@@ -79,13 +72,13 @@ def _plan_training(plan: Plan, study: Study, concepts: Sequence[str], train: Rol
                 settings=training.settings,
                 memory_mb=training.memory_mb,
             )
-    joining = _sized(train.size, len(concepts), 80)
+    joining = _sized(train.size, len(study.concepts), 80)
     plan.add("concept_model", study.wildcards(), joining, settings=training.settings, fusion=config.fusion)
 
 
-def _plan_released_models(plan: Plan, study: Study, concepts: Sequence[str]) -> None:
+def _plan_released_models(plan: Plan, study: Study) -> None:
     if study.config.concepts.fusion != "paper":
         say(f"{study.name}: released models have no out-of-fold scores, so they are fused in the paper's form.")
-    files = {concept: study.collection.concepts.models[concept] for concept in concepts}
-    job = plan.add("released_models", study.wildcards(), Resources(2000, 5 + len(concepts) / 20), files=files)
+    files = {concept: study.collection.concepts.models[concept] for concept in study.concepts}
+    job = plan.add("released_models", study.wildcards(), Resources(2000, 5 + len(files) / 20), files=files)
     job.watches = file_states(path for paths in files.values() for path in paths.values())

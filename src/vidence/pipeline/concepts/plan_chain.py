@@ -1,7 +1,7 @@
 """Plan the runs of Columbia374's Table 2: further descriptions of the subshots, further detectors, and their fusion."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 
@@ -45,7 +45,7 @@ def check_runs(study: Study) -> list[str]:
     return []
 
 
-def plan_chain(plan: Plan, study: Study, concepts: Sequence[str], roles: Mapping[str, RolePlan]) -> None:
+def plan_chain(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None:
     config = study.config.concepts
     wanted, size = with_ingredients(config.runs or ()), sum(role_plan.size for role_plan in roles.values())
     if PYRAMID in wanted:
@@ -55,7 +55,7 @@ def plan_chain(plan: Plan, study: Study, concepts: Sequence[str], roles: Mapping
     further = [method for method in (PYRAMID, TEXT, EMD) if method in wanted]
     for method in (*DIMENSIONS, CONCATENATED, *further):
         negatives = min(1.0, 2 * config.negatives) if method in DIMENSIONS else config.negatives
-        training = plan_bundles(study, concepts, roles[TRAIN], negatives)
+        training = plan_bundles(study, roles[TRAIN], negatives)
         unused = {"gamma", "engine"} if method in further else set()
         settings = {key: value for key, value in training.settings.items() if key not in unused}
         resources = replace(
@@ -69,7 +69,7 @@ def plan_chain(plan: Plan, study: Study, concepts: Sequence[str], roles: Mapping
             wildcards = study.wildcards(method=method, batch=str(number))
             job = plan.add("chain_detectors", wildcards, resources, concepts=bundle, **shared)
             job.watches = file_states(path for paths in transcripts.values() for path in paths)
-    resources = Resources(1000 + size * len(concepts) * 200 / 1e6, 10 + size * roles[TRAIN].size / 2e8)
+    resources = Resources(1000 + size * len(study.concepts) * 200 / 1e6, 10 + size * roles[TRAIN].size / 2e8)
     plan.add(
         "chain_runs", study.wildcards(), resources, wanted=sorted(wanted), fusion=config.fusion, folds=config.folds
     )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from vidence.concepts.annotation import concepts_of
 from vidence.concepts.search.query import words_of
 from vidence.config.concepts import Concepts
 from vidence.errors import InputError
@@ -27,18 +26,12 @@ def check_names(config: Concepts, studies: Sequence[Study]) -> list[str]:
     return problems
 
 
-def has_only_names(study: Study) -> bool:
-    config = study.config.concepts
-    annotated = [concept for concept in concepts_of(study.collection) if config.only is None or concept in config.only]
-    return bool(config.names) and not annotated
-
-
 def plan_named(plan: Plan, study: Study, roles: Mapping[str, RolePlan]) -> None:
     """`roles` are those of the trained concepts, if there are any."""
     names = study.config.concepts.names or []
     if study.collection.concepts.features:
         raise InputError(f"{study.name}: `concepts.names` needs videos or keyframes, and it has released features only")
-    roles = roles or plan_roles(plan, study, [])
+    roles = roles or plan_roles(plan, study)
     plan_weights(plan, study, _MODEL, HUB_NAMES[_MODEL])
     for _, wildcards, videos, subshots in bundles_of(roles):
         resources = Resources(_MODEL_MB, 10 + _MINUTES_PER_INPUT * subshots)

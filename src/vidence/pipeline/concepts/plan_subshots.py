@@ -1,6 +1,6 @@
 """Plan the jobs from video files, keyframes or released features to labelled subshots."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,10 +38,10 @@ class RolePlan:
         return job
 
 
-def plan_roles(plan: Plan, study: Study, concepts: Sequence[str]) -> dict[str, RolePlan]:
+def plan_roles(plan: Plan, study: Study) -> dict[str, RolePlan]:
     """The roles that have videos. Each is gathered apart, so that a new test video changes no job of training."""
-    data, annotations = study.collection.concepts, annotations_of(study.collection, concepts)
-    roles, work = {}, ""
+    data, concepts = study.collection.concepts, study.concepts
+    annotations, roles, work = annotations_of(study.collection, concepts), {}, ""
     for role, splits in ROLES.items():
         if not (videos := [video for video in study.collection.videos if video.split in splits]):
             continue
@@ -104,9 +104,9 @@ def _plan_keyframes(plan: Plan, study: Study, role_plan: RolePlan, bundle: str) 
         job = role_plan.add(plan, "released_features", wildcards, resources, videos=videos, files=files, listed=listed)
         job.watches = file_states(path for paths in files.values() for path in paths.values())
         return
-    cuts = {"shortest_shot": config.shortest_shot} | (
-        {"threshold": config.cut_threshold} if config.cut_threshold else {}
-    )
+    cuts = {"shortest_shot": config.shortest_shot}
+    if config.cut_threshold:
+        cuts["threshold"] = config.cut_threshold
     job = role_plan.add(plan, "keyframes", wildcards, resources, videos=videos, listed=listed, cuts=cuts)
     job.watches = file_states(s.keyframe for subshots in listed.values() for s in subshots if s.keyframe)
     job.serves["task"] = ["concepts"]

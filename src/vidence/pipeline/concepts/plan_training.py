@@ -1,6 +1,5 @@
 """How the training of concept detectors is cut into jobs, and what these need."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from vidence.pipeline.concepts.plan_subshots import RolePlan
@@ -11,7 +10,7 @@ CONCEPTS_PER_JOB, SUBSHOTS_FOR_THREADS, MAX_KERNEL_MB = 64, 10_000, 4096
 
 
 class TrainingBundles(NamedTuple):
-    bundles: list[Sequence[str]]
+    bundles: list[list[str]]
     settings: dict[str, Any]
     memory_mb: int
     """For distances and kernels."""
@@ -22,8 +21,8 @@ def threads_for(role_plan: RolePlan) -> int:
     return 4 if role_plan.size > SUBSHOTS_FOR_THREADS else 1
 
 
-def plan_bundles(study: Study, concepts: Sequence[str], train: RolePlan, negatives: float) -> TrainingBundles:
-    config, size = study.config.concepts, study.config.jobs.concepts_per_job
+def plan_bundles(study: Study, train: RolePlan, negatives: float) -> TrainingBundles:
+    config, concepts, size = study.config.concepts, study.concepts, study.config.jobs.concepts_per_job
     settings = config.model_dump(include={"C", "gamma", "folds", "min_positives", "seed"}, exclude_none=True)
     settings["negatives"] = negatives
     reference = config.engine == "reference"

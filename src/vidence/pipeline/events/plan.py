@@ -1,6 +1,5 @@
 """Plan event detection: cross-validation, refits, test scores, the final model and the results."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +16,7 @@ from vidence.pipeline.events.plan_methods import PlannedMethod, method_of, metho
 from vidence.pipeline.events.plan_training import for_fits, plan_training
 from vidence.pipeline.features.plan import plan_feature, released_features
 from vidence.pipeline.features.plan_segments import plan_segment_check
-from vidence.pipeline.study import Study
+from vidence.pipeline.study import Study, unknown_names
 from vidence.storage import safe_name
 
 METHODS, GRANULARITIES = "methods", "granularities"  # the values of the wildcard `comparison`
@@ -25,13 +24,7 @@ METHODS, GRANULARITIES = "methods", "granularities"  # the values of the wildcar
 
 def check_only(config: Events, studies: Iterable[Study]) -> list[str]:
     known = {event for study in studies if "events" in study.settings.tasks for event in study.collection.events}
-    problems = []
-    for event in (event for event in config.only or () if known and event not in known):
-        nearest = difflib.get_close_matches(event, known, n=1)
-        problems.append(
-            f"`events.only`: no video has the label `{event}`" + "".join(f"; did you mean `{n}`?" for n in nearest)
-        )
-    return problems
+    return [f"`events.only`: no video has the label {name}" for name in unknown_names(config.only, known)]
 
 
 def plan_events(plan: Plan, study: Study) -> None:
@@ -71,9 +64,8 @@ def plan_events(plan: Plan, study: Study) -> None:
         tested = {video.id for video in study.present(TEST)}
         if any(tested.intersection(test.intervals.get(event, ())) for event in truths):
             plan.add("localisation_table", study.wildcards())
-        _plan_what_needs_frames(
-            plan, study, [method for planned in methods.values() for method in planned.values()], truths
-        )
+        all_methods = [method for planned in methods.values() for method in planned.values()]
+        _plan_what_needs_frames(plan, study, all_methods, truths)
 
 
 def _plan_score(plan: Plan, study: Study, comparison: str, feature: str, events: int) -> None:

@@ -3,6 +3,7 @@
 import json
 import platform
 from collections import Counter, defaultdict
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -98,8 +99,6 @@ def _add_cause(row: dict[str, str], cause: str) -> None:
 def _versions() -> dict[str, str]:
     versions = {"vidence": __version__}
     for library in _LIBRARIES + _OPTIONAL_LIBRARIES:
-        try:
+        with suppress(PackageNotFoundError):
             versions[library] = version(library)
-        except PackageNotFoundError:
-            continue
     return versions
