@@ -2,6 +2,7 @@
 
 import atexit
 import fcntl
+import gc
 import os
 import shutil
 import tempfile
@@ -37,6 +38,7 @@ def start(workflow: Any, config: Mapping[str, Any], root: Path, wiring: Wiring) 
     """
     runs_jobs = workflow.executor_plugin is not None and not workflow.dryrun
     scratch = None if runs_jobs else Path(tempfile.mkdtemp())
+    gc.disable()  # planning makes several lasting objects per video, which every collection would walk again
     try:
         if scratch:
             atexit.register(shutil.rmtree, scratch)
@@ -59,6 +61,8 @@ def start(workflow: Any, config: Mapping[str, Any], root: Path, wiring: Wiring) 
         for study in studies if runs_jobs else ():
             study.save()
         wiring.use(plan, scratch)
+        gc.freeze()
+        gc.enable()
     except (VidenceError, OSError) as error:
         say(f"Error: nothing was run.\n{error}")
         if scratch:
