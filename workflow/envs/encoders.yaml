@@ -21,6 +21,7 @@ dependencies:
       - pillow==13.0.0
       - pydantic==2.14.4
       - pyyaml==6.0.5
+      - rich==15.0.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - snowballstemmer==3.2.1

@@ -27,6 +27,7 @@ dependencies:
       - pandas==3.1.2
       - pydantic==2.14.4
       - pyyaml==6.0.5
+      - rich==15.0.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - snowballstemmer==3.2.1

@@ -22,9 +22,9 @@ _BLOCK_ENTRIES = 2**22
 
 
 class LiblinearSolver:
-    def __init__(self, instances: Instances, tolerance: float = TOLERANCE) -> None:
+    def __init__(self, instances: Instances, tolerance: float = TOLERANCE, max_epochs: int = MAX_EPOCHS) -> None:
         self.matrix = _matrix_with_bias(instances)
-        self.svm = LinearSVC(loss="hinge", tol=tolerance, fit_intercept=False, max_iter=MAX_EPOCHS, random_state=0)
+        self.svm = LinearSVC(loss="hinge", tol=tolerance, fit_intercept=False, max_iter=max_epochs, random_state=0)
 
     def solve(self, labels: np.ndarray, costs: np.ndarray, start: LinearSolution | None) -> LinearSolution:
         used = np.flatnonzero(labels)
