@@ -63,7 +63,7 @@ def own_workflow(folder, prefix=""):
     project.write()
     text = OWN_WORKFLOW.format(snakefile=ROOT / "Snakefile", config=project.config, prefix=prefix)
     (folder / "Snakefile").write_text(text)
-    return [sys.executable, "-m", "snakemake", "--cores", "2", "--config", "own=setting"]
+    return [sys.executable, "-m", "snakemake", "--cores", "2", "--scheduler", "greedy", "--config", "own=setting"]
 
 
 def test_a_users_rule_takes_the_results_of_the_workflow_as_a_module(tmp_path):
@@ -72,6 +72,14 @@ def test_a_users_rule_takes_the_results_of_the_workflow_as_a_module(tmp_path):
     assert (tmp_path / "lines.txt").read_text().strip() == "2"
     assert not (tmp_path / "results/small/report.html").exists()
     assert "Nothing to be done" in subprocess.check_output(command, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+
+
+def test_weights_are_fetched_beside_snakemake_under_a_modules_names(tmp_path):
+    command = own_workflow(tmp_path)
+    with (tmp_path / "Snakefile").open("a") as file:
+        file.write('print("local:", list(workflow._localrules))\n')
+    printed = subprocess.check_output([*command, "--list-rules"], cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+    assert "local: ['vidence_weights']" in printed
 
 
 def test_a_modules_prefix_is_refused(tmp_path):

@@ -8,10 +8,6 @@
 # the vectors of many videos, which lie in a folder of its name.
 
 
-localrules:
-    weights,
-
-
 use rule job as codebook with:
     """Copy the codebook from stored/. If none there fits, first train it by k-means on training videos."""
     input:
@@ -34,6 +30,7 @@ use rule job as weights with:
         "logs/{dataset}/weights/{feature}.log",
     benchmark:
         "logs/{dataset}/weights/{feature}.tsv"
+    localrule: True
     conda:
         "../envs/encoders.yaml"
 

@@ -45,6 +45,7 @@ def run(options: argparse.Namespace) -> None:
         os.environ[_PROFILE_VARIABLE] = _located(usual, profiles)
     cores = [] if (usual or "--profile" in passed) and _sets_the_cores(passed) else ["--cores", "all"]
     command = ["--configfile", str(options.config.absolute()), *cores, *["--verbose"] * (verbosity > 1)]
+    command += [] if verbosity else ["--nocolor"]  # its messages are for the log
     command += ["--workflow-profile", str(profiles / "default"), "--snakefile", str(root / "Snakefile"), *passed]
     with RunConsole(verbose=verbosity > 0):
         _call_snakemake(command)

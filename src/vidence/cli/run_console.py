@@ -70,8 +70,6 @@ class RunConsole(logging.Filter):
 
     def _take_charge(self, quiet: bool) -> None:
         self._undo.enter_context(_others_writing_to(Path(RUN_LOG)))
-        for handler in logger.handlers:
-            handler.nocolor = True  # type: ignore[attr-defined]
         self._is_in_charge = True
         if not quiet:
             say("Checking the config and the data")

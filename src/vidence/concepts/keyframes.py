@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidence.datasets.concept_data import DIMENSIONS, GivenSubshot
+from vidence.datasets.concept_data import DIMENSIONS, ListedSubshot
 from vidence.features.colour import grid_colour_moments
 from vidence.features.edges import edge_directions
 from vidence.features.gabor import gabor_texture
@@ -42,11 +42,11 @@ def keyframe_features(
 def detected_subshots(path: str, cuts: Mapping[str, float], coverage: Coverage) -> dict[str, np.ndarray]:
     """`cuts` holds `threshold` and `shortest_shot`."""
     subshots = find_subshots(path, threshold=cuts["threshold"], shortest_shot=cuts["shortest_shot"], coverage=coverage)
-    named = [GivenSubshot(s.keyframe_name("{video}"), s.shot_name("{video}"), s.start, s.end) for s in subshots]
+    named = [ListedSubshot(s.keyframe_name("{video}"), s.shot_name("{video}"), s.start, s.end) for s in subshots]
     return describe(keyframe_images(path, subshots)) | _columns(named, [s.keyframe_time for s in subshots])
 
 
-def given_subshots(path: str, subshots: Sequence[GivenSubshot], coverage: Coverage) -> dict[str, np.ndarray]:
+def listed_subshots(path: str, subshots: Sequence[ListedSubshot], coverage: Coverage) -> dict[str, np.ndarray]:
     """Keyframe files are named relative to the folder of `path`, which is opened only if a subshot has none."""
     centres = [(subshot.start + subshot.end) / 2 for subshot in subshots]
     files = [subshot.keyframe and str(Path(path).parent / subshot.keyframe) for subshot in subshots]
@@ -64,7 +64,7 @@ def given_subshots(path: str, subshots: Sequence[GivenSubshot], coverage: Covera
     return features | _columns(subshots, times)
 
 
-def _columns(subshots: Sequence[GivenSubshot], times: Sequence[float]) -> dict[str, np.ndarray]:
+def _columns(subshots: Sequence[ListedSubshot], times: Sequence[float]) -> dict[str, np.ndarray]:
     columns = {
         key: np.array([getattr(subshot, key) for subshot in subshots]) for key in ("name", "shot", "start", "end")
     }

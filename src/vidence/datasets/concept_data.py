@@ -11,7 +11,7 @@ POSITIVE, UNKNOWN, NEGATIVE = 1, 0, -1
 _KEYFRAME_ENDING = re.compile(r"_(RKF|NRKF_\d+)$")
 
 
-class GivenSubshot(NamedTuple):
+class ListedSubshot(NamedTuple):
     name: str
     shot: str
     start: float
@@ -33,7 +33,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class ConceptData:
-    subshots: Mapping[str, Sequence[GivenSubshot]] = field(default_factory=dict)
+    subshots: Mapping[str, Sequence[ListedSubshot]] = field(default_factory=dict)
     """By video, in order of time. The other videos' subshots are detected."""
     features: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By video and feature, the released file."""

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from vidence.datasets.collection import Collection, Segment
-from vidence.datasets.concept_data import NEGATIVE, POSITIVE, UNKNOWN, GivenSubshot, Mark, shot_of
+from vidence.datasets.concept_data import NEGATIVE, POSITIVE, UNKNOWN, ListedSubshot, Mark, shot_of
 from vidence.datasets.reading import NO_EVENT, Findings, check_labels, clean_label, clean_name, report_unknown_videos
 from vidence.datasets.segments import SegmentRow
 from vidence.errors import InputError
@@ -32,7 +32,7 @@ def with_tables(
     return replace(collection, concepts=replace(data, marks=known_marks, subshots={**data.subshots, **subshots}))
 
 
-def read_shot_table(path: Path, findings: Findings) -> dict[str, list[GivenSubshot]]:
+def read_shot_table(path: Path, findings: Findings) -> dict[str, list[ListedSubshot]]:
     """A subshot without a name is a whole shot, numbered by its time."""
     table = read_table(path, ("video", "start", "end"), ("subshot", "shot", "keyframe"))
     marks = decimal_marks(table.columns["start"] + table.columns["end"])
@@ -49,16 +49,16 @@ def read_shot_table(path: Path, findings: Findings) -> dict[str, list[GivenSubsh
             listed[clean_name(row.cells["video"])].append((start, end, keyframe, row.line, row.cells))
         except ValueError as error:
             findings.problems.append(f"{table.at(row)}: {error}")
-    subshots: dict[str, list[GivenSubshot]] = {video: [] for video in listed}
+    subshots: dict[str, list[ListedSubshot]] = {video: [] for video in listed}
     for video, rows in listed.items():
         for number, (start, end, keyframe, _, cells) in enumerate(sorted(rows), 1):
             name = cells.get("subshot") or f"shot{video}_{number}_RKF"
-            subshots[video].append(GivenSubshot(name, cells.get("shot") or shot_of(name), start, end, keyframe))
+            subshots[video].append(ListedSubshot(name, cells.get("shot") or shot_of(name), start, end, keyframe))
         check_order(subshots[video], f"{path}, video {video!r}", findings)
     return subshots
 
 
-def check_order(subshots: Sequence[GivenSubshot], where: str, findings: Findings) -> None:
+def check_order(subshots: Sequence[ListedSubshot], where: str, findings: Findings) -> None:
     shots = [shot for shot, _ in groupby(subshot.shot for subshot in subshots)]
     checks = (
         ([s.name for s in subshots], "the subshot {!r} is listed twice"),

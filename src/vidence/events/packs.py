@@ -20,7 +20,7 @@ from vidence.learn.bags import Bags
 from vidence.storage import atomic_path
 
 _TYPES: dict[str, np.dtype] = {"values": np.dtype(np.float32), "indices": np.dtype(np.uint16)}
-Described = Mapping[str, Mapping[str, Any]]
+RowSummaries = Mapping[str, Mapping[str, Any]]
 """By video, what `describe_rows` says of it."""
 
 
@@ -62,7 +62,7 @@ def checksum_of(file: str) -> tuple[int, int]:
     return size, crc
 
 
-def common_dimensions(videos: Described) -> int:
+def common_dimensions(videos: RowSummaries) -> int:
     usual: int = Counter(about["dimensions"] for about in videos.values()).most_common(1)[0][0]
     if odd := {video: about["dimensions"] for video, about in videos.items() if about["dimensions"] != usual}:
         raise InputError(
@@ -72,7 +72,7 @@ def common_dimensions(videos: Described) -> int:
 
 
 def write_pack(
-    folder: Path, feature: Feature, videos: Described, rows: Iterable[tuple[str, Mapping[str, np.ndarray]]]
+    folder: Path, feature: Feature, videos: RowSummaries, rows: Iterable[tuple[str, Mapping[str, np.ndarray]]]
 ) -> Pack:
     """It replaces what `folder` holds. The videos' `rows` may come in any order."""
     contents = [(video, about["content"]) for video, about in videos.items()]

@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from vidence.config.datasets import Columbia374Dataset, ShotBenchmark
 from vidence.console import counted
 from vidence.datasets.collection import TEST, TRAIN, UNLABELLED, Collection, Video
-from vidence.datasets.concept_data import DIMENSIONS, ConceptData, GivenSubshot, shot_of
+from vidence.datasets.concept_data import DIMENSIONS, ConceptData, ListedSubshot, shot_of
 from vidence.datasets.formats.runs import QRELS_TOPIC_OFFSET, read_qrels
 from vidence.datasets.reading import Findings, some
 from vidence.datasets.shot_tables import check_order
@@ -103,7 +103,7 @@ class Distribution:
                 findings.problems.append(f"{next(iter(paths.values()))}: its video has no .{lacking} file")
         return features
 
-    def programs(self, findings: Findings) -> dict[str, list[GivenSubshot]]:
+    def programs(self, findings: Findings) -> dict[str, list[ListedSubshot]]:
         """The subshots that the .prg files list."""
         lists = [found for folder in self.sets if (found := _child(folder, "lists"))]
         files = {unquote(path.stem).casefold(): path for folder in lists for path in folder.rglob("*.[pP][rR][gG]")}
@@ -111,7 +111,7 @@ class Distribution:
         for video in self.splits:
             if path := files.get(video.casefold()):
                 programs[video] = [
-                    GivenSubshot(name, shot_of(name), math.nan, math.nan) for _, name in read_lines(path)
+                    ListedSubshot(name, shot_of(name), math.nan, math.nan) for _, name in read_lines(path)
                 ]
                 check_order(programs[video], str(path), findings)
         return programs

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from vidence.datasets.concept_data import GivenSubshot, shot_of
+from vidence.datasets.concept_data import ListedSubshot, shot_of
 from vidence.datasets.reading import Findings, video_files
 from vidence.errors import InputError
 from vidence.tables.sheets import read_bytes
@@ -21,7 +21,7 @@ _KEYFRAME = re.compile(r"(shot.+_(\d+)_(?:RKF|NRKF_(\d+)))\.(?i:jpe?g|png)")
 class Reference(NamedTuple):
     media: str
     """The name of the video's file."""
-    subshots: list[GivenSubshot]
+    subshots: list[ListedSubshot]
 
 
 def read_shot_reference(folder: Path, findings: Findings) -> dict[str, Reference]:
@@ -48,13 +48,13 @@ def _read_file(path: Path) -> Iterator[tuple[str, Reference]]:
         raise InputError(f"{path}: not a shot reference ({error})") from error
 
 
-def _subshots(shot: ElementTree.Element, start: float, end: float) -> list[GivenSubshot]:
+def _subshots(shot: ElementTree.Element, start: float, end: float) -> list[ListedSubshot]:
     """Segments that only point at a keyframe are no subshots."""
     name = shot.get("id", "")
     parts = [(a, b) for inner, a, b in _timed_segments(shot) if b > a and not inner.get("id", "").endswith("_RKF")]
     if len(parts) < 2:
-        return [GivenSubshot(f"{name}_RKF", name, start, end)]
-    return [GivenSubshot(f"{name}_NRKF_{number}", name, *times) for number, times in enumerate(parts, 1)]
+        return [ListedSubshot(f"{name}_RKF", name, start, end)]
+    return [ListedSubshot(f"{name}_NRKF_{number}", name, *times) for number, times in enumerate(parts, 1)]
 
 
 def _timed_segments(parent: ElementTree.Element) -> Iterator[tuple[ElementTree.Element, float, float]]:
@@ -74,13 +74,13 @@ def _seconds(pattern: re.Pattern[str], text: str) -> float:
     return 3600 * hours + 60 * minutes + seconds + fractions / (per_second or 1)
 
 
-def find_keyframes(folder: Path, findings: Findings) -> dict[str, list[GivenSubshot]]:
+def find_keyframes(folder: Path, findings: Findings) -> dict[str, list[ListedSubshot]]:
     """By the name of their folder, in order. A shot's RKF counts only when it has no NRKF."""
-    found: dict[str, dict[tuple[int, int], GivenSubshot]] = defaultdict(dict)
+    found: dict[str, dict[tuple[int, int], ListedSubshot]] = defaultdict(dict)
     for name in video_files(folder, findings)[1]:
         *_, video, file = path = f"{folder}/{name}".rsplit("/", 2)
         if match := _KEYFRAME.fullmatch(file):
-            subshot = GivenSubshot(match[1], shot_of(match[1]), math.nan, math.nan, "/".join(path))
+            subshot = ListedSubshot(match[1], shot_of(match[1]), math.nan, math.nan, "/".join(path))
             found[video][int(match[2]), int(match[3] or 0)] = subshot
     if not found:
         findings.problems.append(f"{folder}: holds no keyframes such as TRECVID2005_194/shot194_2_RKF.jpg")

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from vidence.concepts.keyframes import detected_subshots, given_subshots
-from vidence.datasets.concept_data import GivenSubshot
+from vidence.concepts.keyframes import detected_subshots, listed_subshots
+from vidence.datasets.concept_data import ListedSubshot
 from vidence.fingerprint import code_digest, digest, file_digest
 from vidence.pipeline.concepts.outputs import KeyframeShard
 from vidence.pipeline.engine.journal import Record
@@ -13,7 +13,7 @@ from vidence.video.shots import THRESHOLD
 from vidence.video.source import Coverage
 
 
-def run(videos: list[Source], listed: dict[str, list[GivenSubshot]], cuts: dict[str, float]) -> KeyframeShard:
+def run(videos: list[Source], listed: dict[str, list[ListedSubshot]], cuts: dict[str, float]) -> KeyframeShard:
     """`listed` has the subshots that the data set gives. A video without a file stands under its first keyframe."""
     cuts = {"threshold": THRESHOLD} | cuts
     arguments: dict[str, tuple] = {}
@@ -32,7 +32,7 @@ def run(videos: list[Source], listed: dict[str, list[GivenSubshot]], cuts: dict[
     return KeyframeShard(**vars(result), cuts=cuts)
 
 
-def _describe(path: str, cuts: dict[str, float], subshots: list[GivenSubshot], _contents: list[str]) -> Record:
+def _describe(path: str, cuts: dict[str, float], subshots: list[ListedSubshot], _contents: list[str]) -> Record:
     coverage = Coverage()
-    arrays = given_subshots(path, subshots, coverage) if subshots else detected_subshots(path, cuts, coverage)
+    arrays = listed_subshots(path, subshots, coverage) if subshots else detected_subshots(path, cuts, coverage)
     return Record({"problem": coverage.problem, "note": coverage.note}, arrays)

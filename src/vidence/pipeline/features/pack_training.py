@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vidence.events.packs import Described, Pack, common_dimensions, write_pack
+from vidence.events.packs import Pack, RowSummaries, common_dimensions, write_pack
 from vidence.features.feature import Feature
 from vidence.features.vectors import stored_scaler
 from vidence.learn.kernel_scaling import Scaler, moments
@@ -32,7 +32,7 @@ def run(
     return write_pack(output["pack"].with_suffix(""), feature, videos, rows_of(shards))
 
 
-def readable(shards: list[Shard], max_failed_share: float) -> Described:
+def readable(shards: list[Shard], max_failed_share: float) -> RowSummaries:
     check_failures(entries := read_entries(shards), max_failed_share)
     return {video: entry.about for video, entry in entries.items() if entry.key}
 
