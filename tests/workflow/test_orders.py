@@ -78,3 +78,13 @@ def test_an_edit_to_a_learner_reaches_all_that_it_computes(tmp_path, monkeypatch
     changed = {order.module.rpartition(".")[2] for path, order in orders_of(project).items() if order != before[path]}
     assert {"cross_validate", "event_tables", "predict", "published_table", "provenance"} <= changed
     assert "extract" not in changed
+
+
+def test_an_edit_to_the_report_reaches_the_provenance_that_it_shows(tmp_path, monkeypatch, request):
+    project, module = ArrayProject(tmp_path), "vidence.report.html.page"
+    before, read = orders_of(project), fingerprint._read_module
+    monkeypatch.setattr(fingerprint, "_read_module", lambda m: ("edited", read(m)[1]) if m == module else read(m))
+    fingerprint.code_digest.cache_clear()
+    request.addfinalizer(fingerprint.code_digest.cache_clear)
+    changed = {order.module.rpartition(".")[2] for path, order in orders_of(project).items() if order != before[path]}
+    assert changed == {"provenance", "report"}

@@ -17,7 +17,7 @@ def plan_report(plan: Plan, study: Study, subshots: int) -> None:
     config, whole, listed = study.config, study.wildcards(), study.collection.concepts.subshots
     plan.add_facts(study.name, "videos", study.listing())
     own = config.model_dump(mode="json") | {"datasets": {study.name: study.settings.model_dump(mode="json")}}
-    plan.add("provenance", whole, config=own, stored=f"{STORED}/{study.name}").watches = _computing_code(plan)
+    provenance = plan.add("provenance", whole, config=own, stored=f"{STORED}/{study.name}")
     scores = subshots and subshots * len(concepts_of(study.collection))
     job = plan.add(
         "report",
@@ -34,6 +34,7 @@ def plan_report(plan: Plan, study: Study, subshots: int) -> None:
         seed=config.events.seed,
     )
     job.watches = [file_digest(_PACKAGE / "report/html" / name) for name in ("page.html", "page.css", "page.js")]
+    provenance.watches = _computing_code(plan)
 
 
 def _computing_code(plan: Plan) -> list[str]:
