@@ -1,6 +1,6 @@
 """One method on the packs of one or more features, for any event."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,10 +26,13 @@ class Trained:
 
 
 class Learner:
-    def __init__(self, packs: AlignedPacks, settings: Mapping[str, Any], cuts: Mapping[str, np.ndarray]) -> None:
+    def __init__(
+        self, packs: AlignedPacks, settings: Mapping[str, Any], cuts: Iterable[tuple[str, np.ndarray]]
+    ) -> None:
         """`settings` are the arguments of `Trainer`. `cuts` are each video's, in seconds; one without is one shot."""
         self.packs, self.settings = packs, settings
-        self.shot_starts = _first_frames_of_shots(packs, cuts) if SHOT in settings.get("granularities", ()) else None
+        uses_shots = SHOT in settings.get("granularities", ())
+        self.shot_starts = _first_frames_of_shots(packs, dict(cuts)) if uses_shots else None
         self.pooled = [rooted and not method_named(settings["method"]).sees_frames for rooted in packs.rooted]
         """For each pack, whether the method trains on its videos' pooled histograms."""
 

@@ -19,7 +19,7 @@ from vidence.pipeline.engine.shards import Shard, read_records
 
 class CachedLearner(Learner):
     def __init__(self, title: str, packs: AlignedPacks, settings: Mapping[str, Any], cuts: Iterable[Shard]) -> None:
-        super().__init__(packs, settings, {video: record.arrays["times"] for video, record in read_records(cuts)})
+        super().__init__(packs, settings, ((video, record.arrays["times"]) for video, record in read_records(cuts)))
         self._title = title
 
     def cache(self, kind: str, labels: np.ndarray, *further_code: str) -> Journal:
