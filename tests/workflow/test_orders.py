@@ -65,26 +65,26 @@ def test_each_feature_fusion_and_comparison_gets_its_own_files(tmp_path):
     assert not any("granularities" in file for file in fed("final_model", "detectors") + fed("event_tables", "scores"))
 
 
+def rules_reached_by_an_edit(project, module, monkeypatch, request):
+    before, read = orders_of(project), fingerprint._read_module
+    monkeypatch.setattr(fingerprint, "_read_module", lambda m: ("edited", read(m)[1]) if m == module else read(m))
+    fingerprint.code_digest.cache_clear()
+    request.addfinalizer(fingerprint.code_digest.cache_clear)
+    return {order.module.rpartition(".")[2] for path, order in orders_of(project).items() if order != before[path]}
+
+
 @pytest.mark.parametrize("module", ["vidence.learn.methods.psvm", "vidence.learn.linear.solver"])
 def test_an_edit_to_a_learner_reaches_all_that_it_computes(tmp_path, monkeypatch, request, module):
     for file in FILES.values():
         (tmp_path / "sets" / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "sets" / file).touch()
     project = ArrayProject(tmp_path, {"events": {"methods": ["psvm"]}, "published_tables": {"folder": "sets"}})
-    before, read = orders_of(project), fingerprint._read_module
-    monkeypatch.setattr(fingerprint, "_read_module", lambda m: ("edited", read(m)[1]) if m == module else read(m))
-    fingerprint.code_digest.cache_clear()
-    request.addfinalizer(fingerprint.code_digest.cache_clear)
-    changed = {order.module.rpartition(".")[2] for path, order in orders_of(project).items() if order != before[path]}
+    changed = rules_reached_by_an_edit(project, module, monkeypatch, request)
     assert {"cross_validate", "event_tables", "predict", "published_table", "provenance"} <= changed
     assert "extract" not in changed
 
 
 def test_an_edit_to_the_report_reaches_the_provenance_that_it_shows(tmp_path, monkeypatch, request):
     project, module = ArrayProject(tmp_path), "vidence.report.html.page"
-    before, read = orders_of(project), fingerprint._read_module
-    monkeypatch.setattr(fingerprint, "_read_module", lambda m: ("edited", read(m)[1]) if m == module else read(m))
-    fingerprint.code_digest.cache_clear()
-    request.addfinalizer(fingerprint.code_digest.cache_clear)
-    changed = {order.module.rpartition(".")[2] for path, order in orders_of(project).items() if order != before[path]}
+    changed = rules_reached_by_an_edit(project, module, monkeypatch, request)
     assert changed == {"provenance", "report"}
